@@ -1,0 +1,127 @@
+"""Commands that train, run and inspect the bot."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.app import (
+    AnyProject,
+    AsJson,
+    OneProject,
+    app,
+    for_each_project,
+    one_project,
+    parse_time,
+    print_json,
+    print_table,
+    progress,
+    workspace,
+)
+
+if TYPE_CHECKING:
+    from bot.project import Project
+
+
+@app.command()
+def retrain(
+    context: typer.Context,
+    project: AnyProject = None,
+    as_of: Annotated[
+        datetime | None, typer.Option(parser=parse_time, metavar="TIME", help="Train as if it were then.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Link fixes, train, validate and promote."""
+    from bot.retrain import retrain
+
+    def work(project: "Project") -> None:
+        version = retrain(project, as_of, progress)
+        if as_json:
+            print_json({"project": project.name} | vars(version))
+        else:
+            held = "is live" if version.live else "is not live, as a rollback holds (`bot rollback --release` ends it)"
+            _print_model(f"{project.name}: model {version.version} {held}", version.summary)
+
+    for_each_project(context, project, work)
+
+
+@app.command()
+def run(context: typer.Context) -> None:
+    """The service: poll each minute, retrain each night."""
+    from bot.service import Service
+
+    Service(workspace(context), context.obj).run()
+
+
+@app.command()
+def status(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
+    """What is stored, trained and posted. Contacts no tracker."""
+    from bot.status import status
+
+    for found in map(status, workspace(context).projects(project)):
+        if as_json:
+            print_json(found)
+            continue
+        stored = f"{found['issues']} issues, {found['linked']} linked to a fix"
+        print(f"{found['project']}: {stored}; last sync {found['synced'] or 'never'}")
+        comments = ", ".join(f"{count} {state}" for state, count in found["comments"].items())
+        print(f"Comments ({'posting' if found['post'] else 'previews only'}): {comments or 'none yet'}")
+        for id, reason in found["set_aside"].items():
+            print(f"Set aside: issue {id}: {reason}")
+        if model := found["model"]:
+            _print_model(
+                f"Model {model['version']}" + (", held by a rollback" if model["pinned"] else ""), model["summary"]
+            )
+        else:
+            print("No model yet: built-in settings are in use. Run `bot retrain`.\n")
+
+
+@app.command()
+def models(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
+    """List the kept model versions with their figures."""
+    for chosen in workspace(context).projects(project):
+        for version in chosen.versions.all():
+            if as_json:
+                print_json({"project": chosen.name} | vars(version))
+            else:
+                trained = f"{datetime.fromtimestamp(version.trained, UTC):%Y-%m-%d %H:%M} UTC"
+                _print_model(
+                    f"{chosen.name}: model {version.version}, {trained}{', live' * version.live}", version.summary
+                )
+
+
+@app.command()
+def rollback(
+    context: typer.Context,
+    version: Annotated[int | None, typer.Argument(help="By default, the one before the live one.")] = None,
+    project: OneProject = None,
+    release: Annotated[bool, typer.Option("--release", help="End the hold and use the newest model.")] = False,
+) -> None:
+    """Return to an earlier model, and hold it until released."""
+    versions = one_project(context, project).versions
+    print(
+        f"Model {versions.release()} is live." if release else f"Model {versions.roll_back(version)} is live, and held."
+    )
+
+
+@app.command()
+def demo(
+    dialect: Annotated[str, typer.Option(help="bugzilla, jira-cloud or jira-dc.")] = "bugzilla",
+    stay: Annotated[bool, typer.Option("--stay", help="Keep the sandbox tracker running.")] = False,
+    base: Annotated[Path | None, typer.Option(help="A local RoBERTa folder, in place of the download.")] = None,
+) -> None:
+    """The whole loop on a sandbox tracker with sample data."""
+    from bot.demo import run_demo
+
+    run_demo(dialect, base, stay, progress)
+
+
+def _print_model(title: str, summary: dict[str, Any]) -> None:
+    rows = [
+        (name, *(part.get(key) for key in ("examples", "measure", "score", "trivial", "previous", "outcome")))
+        for name, part in summary["parts"].items()
+    ]
+    header = ("part", "examples", "measure", "score", "trivial", "previous", "outcome")
+    print_table(f"{title}\nFrom {summary['issues']} issues, {summary['fixes']} of them linked to a fix.", header, rows)

@@ -1,0 +1,105 @@
+"""Commands that read issues and triage them."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.app import (
+    AnyProject,
+    AsJson,
+    OneProject,
+    app,
+    for_each_project,
+    one_project,
+    parse_time,
+    print_json,
+    progress,
+)
+from connectors.errors import InputError
+
+if TYPE_CHECKING:
+    from bot.project import Project
+
+SHOWN_FAULTS = 10
+
+
+@app.command("import")
+def import_(context: typer.Context, files: list[Path], project: OneProject = None, as_json: AsJson = False) -> None:
+    """Store exported issues. They never get a comment."""
+    from bot.sync import import_files
+
+    result = import_files(one_project(context, project), files, progress)
+    for fault in result.faults[:SHOWN_FAULTS]:
+        print(f"skipped {fault.where}: {fault.reason}", file=sys.stderr)
+    left_out = {
+        name: count for name, count in (("restricted", result.restricted), ("unreadable", len(result.faults))) if count
+    }
+    if as_json:
+        print_json({"imported": result.issues} | left_out)
+    else:
+        print(
+            f"Imported {result.issues} issues" + "".join(f"; left out {n} {name}" for name, n in left_out.items()) + "."
+        )
+
+
+@app.command()
+def sync(context: typer.Context, project: AnyProject = None) -> None:
+    """Backfill and update history from the tracker. Never comments."""
+    from bot.sync import sync
+
+    def work(project: "Project") -> None:
+        print(f"{project.name}: read {sync(project, progress).issues} issues; {project.issues.count()} are stored.")
+        project.fetch_code()
+
+    for_each_project(context, project, work)
+
+
+@app.command()
+def poll(context: typer.Context, project: AnyProject = None) -> None:
+    """One round: fetch, triage new bugs, and comment or preview."""
+    from bot.poller import poll
+
+    def work(project: "Project") -> None:
+        result = poll(project)
+        for key, entry in result.finished:
+            print(
+                f"{project.name}: {key} {entry.state}"
+                + (f": {entry.reason}" if entry.state == "skipped" else f"\n{entry.text}\n")
+            )
+        if result.error:
+            raise result.error
+        if not result.finished:
+            print(f"{project.name}: no new bug is ready for triage.")
+
+    for_each_project(context, project, work)
+
+
+@app.command()
+def suggest(
+    context: typer.Context,
+    issues: Annotated[list[str] | None, typer.Argument(help="Bug numbers or Jira keys.")] = None,
+    project: OneProject = None,
+    since: Annotated[
+        datetime | None, typer.Option(parser=parse_time, metavar="TIME", help="Issues filed since.")
+    ] = None,
+    text: Annotated[Path | None, typer.Option(metavar="FILE", help="A draft; its first line is the summary.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the triage of issues as they were filed. Posts nothing."""
+    if sum(map(bool, (issues, since, text))) != 1:
+        raise InputError("name some issues, or give --since or --text (one of the three)")
+    from bot.suggest import describe, draft, filed_since, find_issues, suggestions
+
+    chosen = one_project(context, project)
+    if text:
+        try:
+            selected = [draft(chosen, sys.stdin.read() if text == Path("-") else text.read_text(encoding="utf-8-sig"))]
+        except UnicodeDecodeError:
+            raise InputError(f"{text} is not UTF-8 text: save it as UTF-8") from None
+    else:
+        selected = filed_since(chosen, since) if since else find_issues(chosen, issues or [])
+    for triage, record in suggestions(chosen, selected, progress):
+        print_json(record) if as_json else print(describe(triage, record))

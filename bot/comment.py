@@ -1,0 +1,161 @@
+"""Choosing what is worth saying about a triage, and saying it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+from urllib.parse import quote
+
+from bot.project import Project
+from bot.triage import SHOWN_FILES, Triage
+from connectors.issue import Issue
+from connectors.note import Citation, FileName, Line, Note, Quote, Span
+from models.labels.model import Prediction
+from models.labels.spellings import values
+from models.labels.targets import TARGETS, YES
+from models.localization.ranking import LocatedFile
+from models.quality.completeness import ITEMS, still_lacking
+
+TITLE = "Triage suggestions (automated, nothing was changed)"
+RAISED_RISK = 1.5  # times the usual rate
+
+
+@dataclass(frozen=True)
+class Comment:
+    text: str | None
+    advice: dict[str, str]  # exactly the label changes that the text proposes
+
+
+def write_comment(
+    project: Project, triage: Triage, now: Issue | None = None, citable: Callable[[Issue], bool] = lambda _: True
+) -> Comment:
+    """`now` is the issue as it stands; without it, as filed. No issue is named before `citable` has allowed it."""
+    writer = _Writer(project, triage, now or triage.report.filed, citable)
+    advice = writer.advice()
+    findings = [writer.proposal(name, value) for name, value in advice.items()] or list(writer.likely())
+    findings += [*writer.risks(), *writer.duplicates()]
+    paragraphs = [lines for lines in (findings, list(writer.warning()) or list(writer.files())) if lines]
+    note = Note((((TITLE,),), *map(tuple, paragraphs)))
+    return Comment(project.render(note) if paragraphs else None, advice)
+
+
+def as_json(project: Project, triage: Triage, comment: Comment) -> dict[str, Any]:
+    record: dict[str, Any] = {"issue": triage.report.filed.key}
+    for name, target in TARGETS.items():
+        chances = {k: round(p, 4) for k, p in triage.labels[name].chances.items()} if name in triage.labels else None
+        record[name] = chances[YES] if chances and not target.field else chances
+    files = [(project.codebase.split(file.path), file.score) for file in triage.files]
+    return record | {
+        "advice": comment.advice,
+        "duplicates": [{"issue": found.issue.key, "score": round(found.score, 4)} for found in triage.duplicates],
+        "files": [{"path": path, "repository": name, "score": round(score, 4)} for (name, path), score in files],
+        "query_quality": triage.quality and round(triage.quality.chance, 4),
+        "comment": comment.text,
+    }
+
+
+class _Writer:
+    def __init__(self, project: Project, triage: Triage, now: Issue, citable: Callable[[Issue], bool]) -> None:
+        self.project, self.triage, self.now, self.citable = project, triage, now, citable
+        self.hidden = project.config.hide_lines
+
+    def advice(self) -> dict[str, str]:
+        proposals = {name: self._undecided(name) for name in ("component", "severity", "priority")}
+        return {name: found.proposal for name, found in proposals.items() if found and found.proposal}
+
+    def proposal(self, name: str, value: str) -> Line:
+        prediction = self.triage.labels[name]
+        line: list[Span] = [f"{name.capitalize()}: ", Quote(prediction.wording.get(value, value))]
+        if filed := values(self.triage.report.filed, TARGETS[name].field):
+            line += [" rather than ", Quote(", ".join(filed))]
+        return (*line, f" ({_percent(prediction.chances[value])})", *self._reason(prediction))
+
+    def likely(self) -> Iterator[Line]:
+        parts: list[list[Span]] = []
+        for name in () if "likely" in self.hidden else ("severity", "priority"):
+            if (prediction := self._undecided(name)) and prediction.likely:
+                value, chance = prediction.wording[prediction.likely], prediction.chances[prediction.likely]
+                parts.append([f"{name} ", Quote(value), f" ({_percent(chance)})"])
+        if parts:
+            yield ("Likely ", *_joined(parts, ", "))
+
+    def risks(self) -> Iterator[Line]:
+        for name, title in (("reopen", "Reopen"), ("reassign", "Reassignment")):
+            prediction = self.triage.labels.get(name)
+            if prediction and prediction.skill.proven and name not in self.hidden:
+                usual = prediction.usual[YES]
+                if (times := prediction.chances[YES] / usual) >= RAISED_RISK and prediction.chances[YES] - usual >= 0.1:
+                    said = f"{title} risk: {round(times, 1):g} times this project's usual {_percent(usual)}"
+                    yield (said, *self._reason(prediction))
+
+    def duplicates(self) -> Iterator[Line]:
+        likely = (found.issue for found in self.triage.duplicates if found.likely and "duplicate" not in self.hidden)
+        for issue in self._allowed(likely, 1):
+            state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
+            yield ("Possible duplicate: ", _cite(issue), ", ", Quote(issue.summary), " (", Quote(state), ")")
+
+    def warning(self) -> Iterator[Line]:
+        quality = self.triage.quality
+        if quality and quality.warn and "warning" not in self.hidden:
+            lacking = still_lacking(quality.lacking, self.now)
+            # Once the reporter has followed up with something that was lacking, the estimate is out of date.
+            if lacking and lacking == list(quality.lacking):
+                yield (f"This report may not be enough to find the code ({_odds(quality.chance)}).",)
+                yield (f"It would help to add: {'; '.join(ITEMS[name].request for name in lacking[:2])}.",)
+
+    def files(self) -> Iterator[Line]:
+        quality = self.triage.quality
+        if self.project.config.show_files and quality and not quality.warn:
+            files = [file for file in self.triage.files[:SHOWN_FILES] if file.score >= self.triage.files[0].score / 5]
+            if lines := [line for file in files if (line := self._file(file))]:
+                yield from [("Start looking in:",), *lines]
+
+    def _file(self, file: LocatedFile) -> Line | None:
+        reason = next((r for r in file.reasons if not r.issue or self.citable(r.issue)), None)
+        if not reason:
+            return None
+        repository, path = self.project.codebase.split(file.path)
+        url = self.project.config.file_urls.get(repository, "").replace("{path}", quote(path))
+        url = url.replace("{commit}", self.project.codebase.repositories[repository].commit_at(self.triage.report.time))
+        detail = [_cite(reason.issue)] if reason.issue else _quoted(reason.words)
+        return ("  ", FileName(file.path, url), f" ({reason.text}", *([" ", *detail] if detail else []), ")")
+
+    def _undecided(self, name: str) -> Prediction | None:
+        """A field that anyone has touched since filing is theirs, even if they put its value back."""
+        field = TARGETS[name].field
+        changed = self.now.changes(field) or values(self.now, field) != values(self.triage.report.filed, field)
+        return None if changed or name in self.hidden else self.triage.labels.get(name)
+
+    def _reason(self, prediction: Prediction) -> list[Span]:
+        if examples := self._allowed(prediction.examples, 2):
+            return [", like ", *_joined([[_cite(issue)] for issue in examples], " and ")]
+        if prediction.words:
+            return [", because of ", *_quoted(prediction.words)]
+        return [f", going by {prediction.fact}"] if prediction.fact else []
+
+    def _allowed(self, issues: Iterable[Issue], most: int) -> list[Issue]:
+        return list(islice(filter(self.citable, issues), most))
+
+
+def _cite(issue: Issue) -> Citation:
+    return Citation(issue.id, issue.key)
+
+
+def _quoted(words: Sequence[str]) -> list[Span]:
+    return _joined([['"', Quote(word), '"'] for word in words], ", ")
+
+
+def _joined(parts: Sequence[Sequence[Span]], separator: str) -> list[Span]:
+    return [span for part in parts for span in (separator, *part)][1:]
+
+
+def _percent(chance: float) -> str:
+    return f"{min(max(chance, 0.01), 0.99):.0%}"
+
+
+def _odds(chance: float) -> str:
+    if chance < 0.1:
+        return "less than a 1 in 10 chance"
+    return (
+        f"about a {round(chance * 10)} in 10 chance" if chance >= 0.55 else f"about a 1 in {round(1 / chance)} chance"
+    )

@@ -1,0 +1,91 @@
+"""The whole loop on a sandbox tracker, with sample data."""
+
+import json
+import os
+import tempfile
+import threading
+from pathlib import Path
+from typing import cast, get_args
+
+from bot.config import load_config
+from bot.poller import poll
+from bot.project import Workspace
+from bot.retrain import retrain
+from bot.sync import sync
+from connectors.errors import InputError
+from connectors.sandbox.sample import PROJECT, make_sample
+from connectors.sandbox.server import SandboxServer
+from connectors.sandbox.state import Dialect
+from models.progress import Progress
+
+TOKEN_ENV = "SANDBOX_TOKEN"
+CONFIG = """\
+[encoder]
+tuning_minutes = 0.5
+{base}
+[trackers.sandbox]
+kind = "{kind}"
+url = "{url}"
+token_env = "{token_env}"
+user = "{user}"
+
+[projects.sample]
+tracker = "sandbox"
+key = "{key}"
+repositories = ["sample.git"]
+post = true
+settle_minutes = 0
+show_files = true
+"""
+
+
+def run_demo(dialect: str, base: Path | None, stay: bool, progress: Progress) -> None:
+    if dialect not in get_args(Dialect):
+        raise InputError(f"--dialect must be one of {', '.join(get_args(Dialect))}")
+    with tempfile.TemporaryDirectory(prefix="triage-bot-demo-") as folder:
+        sample = make_sample(cast(Dialect, dialect), Path(folder, "sample.git"))
+        with SandboxServer(sample.sandbox) as server:
+            print(f"A sandbox tracker is running at {server.url}. Its project is generated sample data.", flush=True)
+            config = Path(folder, "config.toml")
+            config.write_text(_config(server, base))
+            os.environ[TOKEN_ENV] = sample.sandbox.token
+            workspace = Workspace(load_config(config))
+            project = workspace.project("sample")
+            print(
+                f"Synced {sync(project, progress).issues} issues. Training (the first run downloads RoBERTa)...",
+                flush=True,
+            )
+            print(f"Encoder: {retrain(project, None, progress).summary['parts']['encoder']['outcome']}.", flush=True)
+            detailed = sample.file_detailed()
+            filed = {
+                "well-written": detailed,
+                "vague": sample.file_vague(),
+                "duplicate": sample.file_duplicate(detailed),
+            }
+            if error := poll(project).error:
+                raise error
+            for kind, issue in filed.items():
+                read_back = project.tracker.read(issue.id)
+                comment = read_back and project.tracker.own_comment(read_back)
+                print(
+                    f"\n=== A {kind} bug, {issue.key}: {issue.summary}\n\n{comment.text if comment else 'No comment.'}"
+                )
+            workspace.close()
+            if stay:
+                print(
+                    f"\nTry: {TOKEN_ENV}={sample.sandbox.token} bot --config {config} status\nCtrl-C ends the demo.",
+                    flush=True,
+                )
+                threading.Event().wait()
+
+
+def _config(server: SandboxServer, base: Path | None) -> str:
+    sandbox = server.sandbox
+    return CONFIG.format(
+        base=f"base = {json.dumps(str(base.resolve()))}\n" if base else "",
+        kind=sandbox.dialect.partition("-")[0],
+        url=server.url,
+        token_env=TOKEN_ENV,
+        user="" if sandbox.dialect == "jira-dc" else sandbox.account,
+        key=PROJECT,
+    )

@@ -1,0 +1,73 @@
+"""A project's history, code and live model, held in memory and kept current."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from connectors.errors import InputError
+from connectors.git.links import link_commits
+from connectors.git.mirror import is_url
+from connectors.issue import Issue
+from models.archive import Archive
+from models.keys4br.encoder import Encoder, text_key
+from models.localization.history import ChangeLog
+from models.localization.index import CodeIndex
+from models.localization.search import Searcher
+from models.model import MODEL, Knowledge, Model
+from models.text.report import Report
+
+if TYPE_CHECKING:
+    from bot.project import Project
+
+
+class Memory:
+    def __init__(self, project: "Project") -> None:
+        self._project = project
+        self._knowledge: Knowledge | None = None
+        self._changes = ChangeLog([])
+        self._model: tuple[int | None, Model] = None, Model.built_in(project.config)
+        self._encoders: dict[str, Encoder] = {}
+
+    def knowledge(self, issues: list[Issue] | None = None) -> Knowledge:
+        """Of the stored issues, unless given others."""
+        project, last = self._project, self._knowledge
+        archive = Archive(project.issues.all() if issues is None else issues, last.archive if last else None)
+        if not project.sources:
+            same = last and last.archive.issues == archive.issues
+            self._knowledge = last if last and same else Knowledge(archive, None)
+            return self._knowledge
+        sources = zip(project.sources.values(), project.codebase.repositories.values(), strict=True)
+        if any(is_url(source) and not repository.folder.exists() for source, repository in sources):
+            project.fetch_code()
+        if project.codebase.refresh():
+            self._changes = ChangeLog(project.codebase.history)
+        if last and last.archive.issues == archive.issues:
+            archive = last.archive
+            if last.searcher and last.searcher.changes is self._changes:
+                return last
+        links = link_commits(archive.issues, project.codebase.history, project.config.commit_patterns)
+        self._knowledge = Knowledge(archive, Searcher(self._index, self._changes, archive, links))
+        return self._knowledge
+
+    def model(self) -> tuple[int | None, Model]:
+        """The live version and its model; before any training, no version and the built-in settings."""
+        live = self._project.versions.live()
+        if live and live.version != self._model[0]:
+            path = self._project.versions.path(live.version)
+            try:
+                self._model = live.version, MODEL.validate_json(path.read_bytes())
+            except (OSError, ValueError):
+                raise InputError(f"the model file {path} is missing or damaged: run `bot retrain`") from None
+            self._encoders = {name: e for name, e in self._encoders.items() if name in self._model[1].encoders}
+        return self._model
+
+    def encoder(self, version: str) -> Encoder:
+        if version not in self._encoders:
+            self._encoders[version] = Encoder(self._project.workspace.config.data_dir / "encoders" / version)
+        return self._encoders[version]
+
+    def forget_vectors(self, issue: Issue) -> None:
+        self._project.cache.forget(text_key(Report(issue).gist))
+
+    @cached_property
+    def _index(self) -> CodeIndex:
+        return CodeIndex(self._project.codebase, self._project.cache)

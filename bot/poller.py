@@ -1,0 +1,148 @@
+"""One round for a project: read what changed, then give each new bug at most one comment."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import takewhile
+from threading import Event
+
+from bot.config import ProjectConfig
+from bot.project import Project
+from bot.store.outbox import Entry, State
+from bot.sync import sync
+from connectors.errors import BadCredentials, InputError, Refused, TrackerError, Unavailable
+from connectors.issue import Issue
+
+log = logging.getLogger(__name__)
+
+MOST_FAILURES = 3
+IN_FLIGHT = 5  # time-outs for which an unanswered write may still arrive
+
+
+@dataclass
+class Round:
+    """`error` is the first fault that left an issue waiting for a later round."""
+
+    finished: list[tuple[str, Entry]] = field(default_factory=list)  # with the issue's key
+    error: TrackerError | None = None
+
+
+def poll(project: Project, stopping: Event | None = None) -> Round:
+    if project.config.post and not project.tracker_config.token_env:
+        raise BadCredentials("posting needs a token")
+    now, result = sync(project, stopping=stopping).now, Round()
+    due = [
+        entry
+        for entry in project.outbox.entries(State.WAITING, State.DELAYED, State.SENDING)
+        if _due(project, entry, now)
+    ]
+    if due:
+        project.fetch_code()
+    for entry in takewhile(lambda _: not (stopping and stopping.is_set()), due):
+        try:
+            if _over_cap(project) and entry.state == State.DELAYED:
+                continue
+            issue = project.tracker.read(entry.issue_id)
+            if finished := _handle(project, entry, issue, now):
+                result.finished.append((issue.key if issue else entry.issue_id, finished))
+        except (Unavailable, Refused) as error:
+            result.error = result.error or error
+            if getattr(error, "retry_after", 0):
+                break
+        except (InputError, OSError, MemoryError):  # not this issue's fault
+            raise
+        except Exception as error:
+            log.exception("%s: triage of issue %s failed", project.name, entry.issue_id)
+            state = State.FAILED if entry.failures + 1 >= MOST_FAILURES else entry.state
+            project.outbox.advance(
+                entry, state=state, failures=entry.failures + 1, reason=f"triage raised {type(error).__name__}"
+            )
+    return result
+
+
+def why_ineligible(issue: Issue, config: ProjectConfig, now: datetime | None) -> str | None:
+    """Without `now`, age does not count."""
+    said = [issue.summary, issue.description, *issue.keywords, *(comment.text for comment in issue.comments)]
+    reasons = {
+        "it is not a bug": not issue.is_bug,
+        "it is already resolved": issue.state != "open",
+        "it is too old": now and now - issue.created > timedelta(days=config.max_age_days),
+        "its reporter is ignored": issue.reporter.lower() in map(str.lower, config.ignore_reporters),
+        "it opted out": config.opt_out and any(config.opt_out.lower() in text.lower() for text in said),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _due(project: Project, entry: Entry, now: datetime) -> bool:
+    settle = project.config.settle_minutes * 60
+    return not settle or now.timestamp() - entry.filed >= settle
+
+
+def _over_cap(project: Project) -> bool:
+    return project.config.post and project.outbox.sent_since(time.time() - 3600) >= project.config.comments_per_hour
+
+
+def _handle(project: Project, entry: Entry, issue: Issue | None, now: datetime) -> Entry | None:
+    """The finished entry, or None where it waits for a later round or another instance took it."""
+    outbox = project.outbox
+    if issue and project.tracker_config.token_env and (own := project.tracker.own_comment(issue)):
+        return outbox.advance(entry, state=State.POSTED, comment_id=own.id)
+    if not issue or issue.restricted:
+        skipped = outbox.advance(entry, state=State.SKIPPED, text=None, reason="it is restricted, moved or deleted")
+        project.purge(entry.issue_id)
+        return skipped
+    in_flight = IN_FLIGHT * project.tracker_config.timeout_seconds
+    if entry.state == State.SENDING and time.time() - (entry.sent or 0) < in_flight:
+        return None
+    if reason := why_ineligible(issue, project.config, now if entry.state == State.WAITING else None):
+        return outbox.advance(entry, state=State.SKIPPED, reason=reason)
+    if _over_cap(project):
+        if entry.state == State.WAITING:
+            outbox.advance(entry, state=State.DELAYED)
+        return None
+    return _comment(project, entry, issue)
+
+
+def _comment(project: Project, entry: Entry, issue: Issue) -> Entry | None:
+    from bot.comment import as_json, write_comment  # only a round with a new bug loads the models
+    from bot.triage import triage_all
+
+    (triage,) = triage_all(project, [issue])
+    if project.config.post and project.tracker.read(issue.id) != issue:
+        return None  # someone got there while the models loaded; the next round starts from their change
+    allowed = cache(lambda id: _still_public(project, id))
+    comment = write_comment(project, triage, issue, lambda cited: allowed(cited.id))
+    prediction = as_json(project, triage, comment) | {"comment": None}
+    project.outbox.record_prediction(issue.id, project.memory.model()[0], prediction)
+    if not comment.text:
+        return project.outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")
+    if not project.config.post:
+        return project.outbox.advance(entry, state=State.PREVIEWED, text=comment.text)
+    return _send(project, entry, issue, comment.text)
+
+
+def _send(project: Project, entry: Entry, issue: Issue, text: str) -> Entry | None:
+    """The intent is on disk before the request leaves. An unclear outcome stays SENDING until it is read back."""
+    if not (intent := project.outbox.advance(entry, state=State.SENDING, sent=time.time(), text=text)):
+        return None
+    try:
+        comment_id = project.tracker.post(issue, text)
+    except Refused as error:
+        project.outbox.advance(intent, state=State.FAILED, reason=str(error))
+        raise Refused(f"the comment on {issue.key} was refused: {error}", "token_env") from None
+    except (BadCredentials, Unavailable) as error:
+        if isinstance(error, BadCredentials) or error.turned_away:
+            project.outbox.advance(intent, state=State.DELAYED)
+        raise
+    return project.outbox.advance(intent, state=State.POSTED, comment_id=comment_id)
+
+
+def _still_public(project: Project, issue_id: str) -> bool:
+    issue = project.tracker.read(issue_id)
+    if issue and not issue.restricted:
+        return True
+    if issue or issue_id in project.issues.ids(synced_only=True):  # an imported one may be from another tracker
+        project.purge(issue_id)
+    return False

@@ -1,0 +1,128 @@
+"""Everything that belongs to one configured project. Each part is opened when first used."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from bot.cache import FileCache
+from bot.config import Config, nearest
+from bot.store.cursors import CursorStore
+from bot.store.database import open_database
+from bot.store.issues import IssueStore
+from bot.store.outbox import Outbox
+from bot.store.versions import Versions
+from connectors.errors import InputError, RepositoryError, TrackerError
+from connectors.git.codebase import Codebase
+from connectors.git.mirror import is_url, update_mirror
+from connectors.git.repository import Repository, without_credentials
+from connectors.kinds import KINDS
+from connectors.note import Note
+from connectors.tracker import Tracker
+
+if TYPE_CHECKING:
+    from bot.memory import Memory
+
+log = logging.getLogger(__name__)
+
+
+class Workspace:
+    """A configuration with its data folder open."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        try:
+            config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.engine = open_database(config.data_dir)
+        except OSError as error:
+            raise InputError(f"data_dir: cannot use {config.data_dir}: {error.strerror}") from None
+        self.cache = FileCache(config.data_dir / "cache.db")
+        self._projects = {name: Project(self, name) for name in config.projects}
+
+    def project(self, name: str) -> "Project":
+        if name not in self._projects:
+            known = nearest(name, self._projects) or f" (it has {', '.join(self._projects)})"
+            raise InputError(f"the configuration has no [projects.{name}]{known}")
+        return self._projects[name]
+
+    def projects(self, name: str | None = None) -> list["Project"]:
+        return [self.project(name)] if name else list(self._projects.values())
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self.cache.close()
+
+
+class Project:
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self.workspace, self.name, self.cache = workspace, name, workspace.cache
+        self.config = workspace.config.projects[name]
+        self.tracker_config = workspace.config.trackers[self.config.tracker]
+        self.issues = IssueStore(workspace.engine, name)
+        self.cursors = CursorStore(workspace.engine, name)
+        self.outbox = Outbox(workspace.engine, name, self.config.tracker)
+        self.versions = Versions(workspace.engine, name, workspace.config.data_dir / "models" / name)
+
+    @cached_property
+    def tracker(self) -> Tracker:
+        return KINDS[self.tracker_config.kind].connect(self.workspace.config.site(self.config.tracker), self.config.key)
+
+    @cached_property
+    def memory(self) -> "Memory":
+        from bot.memory import Memory  # it brings NumPy and SciPy, which an idle poll does without
+
+        return Memory(self)
+
+    @cached_property
+    def codebase(self) -> Codebase:
+        repositories = {name: Repository(self._folder(source)) for name, source in self.sources.items()}
+        return Codebase(repositories, self.cache, self.config.exclude_paths)
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """Each repository's path or URL, by the name of its folder."""
+        sources: dict[str, str] = {}
+        for source in dict.fromkeys(self.config.repositories):
+            name = source.rstrip("/").removesuffix(".git").rstrip("/").replace(":", "/").rpartition("/")[2]
+            sources[f"{name}-{len(sources) + 1}" if name in sources else name] = source
+        return sources
+
+    def render(self, note: Note) -> str:
+        return KINDS[self.tracker_config.kind].render(note)
+
+    def fetch_code(self) -> None:
+        """An unreachable remote leaves its mirror as it was."""
+        for source in filter(is_url, self.sources.values()):
+            try:
+                with FileLock(self._folder(source).with_suffix(".lock")):
+                    update_mirror(source, self._folder(source))
+            except RepositoryError as error:
+                log.warning("projects.%s.repositories: %s", self.name, error)
+
+    def purge(self, issue_id: str) -> None:
+        if issue := self.issues.get(issue_id):
+            self.memory.forget_vectors(issue)
+            self.issues.purge(issue)
+
+    @contextmanager
+    def naming_settings(self) -> Iterator[None]:
+        """Puts the setting to look at in front of a tracker's or a repository's error."""
+        try:
+            yield
+        except TrackerError as error:
+            section = f"projects.{self.name}" if error.setting == "key" else f"trackers.{self.config.tracker}"
+            error.args = (f"{section}.{error.setting}: {error}",)
+            raise
+        except RepositoryError as error:
+            raise InputError(f"projects.{self.name}.repositories: {error}") from None
+
+    def _folder(self, source: str) -> Path:
+        if not is_url(source):
+            return Path(source)
+        name = hashlib.sha256(without_credentials(source).encode()).hexdigest()[:16]
+        return self.workspace.config.data_dir / "mirrors" / name

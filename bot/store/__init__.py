@@ -1,0 +1,1 @@
+"""What the bot keeps: issues, cursors, links, models, predictions and comments."""

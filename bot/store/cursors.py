@@ -1,0 +1,40 @@
+"""How far a project has been read. Every time here is by the tracker's clock."""
+
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import Engine, select
+
+from bot.store import tables
+from bot.store.database import upsert
+
+
+@dataclass(frozen=True)
+class Cursor:
+    project: str
+    first_synced: float
+    rescanned: float
+    synced: float | None = None  # when the last complete scan began
+    scan_started: float | None = None  # with `resume`, an interrupted backfill
+    resume: str = ""
+
+
+class CursorStore:
+    def __init__(self, engine: Engine, project: str) -> None:
+        self._engine, self._project = engine, project
+
+    def get(self) -> Cursor | None:
+        with self._engine.connect() as connection:
+            row = connection.execute(select(tables.cursors).where(tables.cursors.c.project == self._project)).first()
+        return Cursor(**row._asdict()) if row else None
+
+    def start(self, now: float) -> Cursor:
+        """The first call fixes the moment after which issues are new."""
+        if cursor := self.get():
+            return cursor
+        with self._engine.begin() as connection:
+            upsert(connection, tables.cursors, asdict(Cursor(self._project, now, now)), replace=False)
+        return self.start(now)
+
+    def save(self, cursor: Cursor) -> None:
+        with self._engine.begin() as connection:
+            upsert(connection, tables.cursors, asdict(cursor))

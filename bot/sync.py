@@ -1,0 +1,103 @@
+"""Bringing a project's stored issues up to date, from its tracker or from export files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from threading import Event
+
+from bot.project import Project
+from bot.store.cursors import Cursor
+from connectors.errors import InputError
+from connectors.exports import Fault, read_export
+from connectors.issue import Issue
+from connectors.tracker import MALFORMED, describe
+from models.progress import Progress, silent
+
+OVERLAP = 600  # seconds; searches lag behind writes
+RESCAN_EVERY = 86_400
+
+
+@dataclass(frozen=True)
+class Synced:
+    now: datetime  # by the tracker's clock
+    issues: int
+
+
+@dataclass(frozen=True)
+class Imported:
+    issues: int
+    restricted: int
+    faults: list[Fault]
+
+
+def sync(project: Project, progress: Progress = silent, stopping: Event | None = None) -> Synced:
+    """The cursor moves only once a whole scan is stored. An interrupted backfill resumes."""
+    now = project.tracker.check_in()
+    cursor = project.cursors.start(now.timestamp())
+    since = (
+        None if cursor.synced is None else datetime.fromtimestamp(min(cursor.synced, now.timestamp()) - OVERLAP, UTC)
+    )
+    cursor = replace(cursor, scan_started=cursor.scan_started or now.timestamp())
+    count = 0
+    for page in progress(project.tracker.changed(since, cursor.resume), f"Reading {project.name}, page by page"):
+        _store(project, page.issues, cursor)
+        project.issues.set_aside(page.unreadable)
+        count += len(page.issues)
+        if since is None:
+            project.cursors.save(replace(cursor, resume=page.resume))
+        if stopping and stopping.is_set():
+            return Synced(now, count)
+    cursor = replace(cursor, synced=cursor.scan_started, scan_started=None, resume="")
+    project.cursors.save(cursor)
+    if now.timestamp() - cursor.rescanned >= RESCAN_EVERY:
+        _rescan(project, cursor)
+        project.cursors.save(replace(cursor, rescanned=now.timestamp()))
+    return Synced(now, count)
+
+
+def import_files(project: Project, paths: Sequence[Path], progress: Progress = silent) -> Imported:
+    stored: set[str] = set()
+    restricted, faults = 0, []
+    for path in paths:
+        records = iter(progress(read_export(path, project.tracker_config.severity_field), f"Importing {path.name}"))
+        while batch := list(islice(records, 500)):
+            issues = [record for record in batch if isinstance(record, Issue)]
+            faults += [record for record in batch if isinstance(record, Fault)]
+            for issue in issues:
+                if issue.restricted:
+                    project.purge(issue.id)
+                    restricted += 1
+            public = [issue for issue in issues if not issue.restricted]
+            project.issues.save(public, imported=True)
+            stored |= {issue.id for issue in public}
+    if not stored and not restricted:
+        raise InputError(f"{faults[0].where}: {faults[0].reason}" if faults else f"{paths[0]} holds no issues")
+    return Imported(len(stored), restricted, faults)
+
+
+def _store(project: Project, issues: Sequence[Issue], cursor: Cursor) -> None:
+    for issue in issues:
+        if issue.restricted:
+            project.purge(issue.id)
+    public = [issue for issue in issues if not issue.restricted]
+    known = project.issues.known([issue.id for issue in public])
+    # Clocks count whole seconds. Of the first sync's own second, the backfill's issues are old and later ones new.
+    first = cursor.first_synced + 1e-3 if cursor.synced is None else int(cursor.first_synced)
+    # Queued before they are stored: after a crash in between they must still look new.
+    project.outbox.queue(issue for issue in public if issue.id not in known and issue.created.timestamp() >= first)
+    project.issues.save(public)
+
+
+def _rescan(project: Project, cursor: Cursor) -> None:
+    """Finds what no search by time can: issues that were bulk-imported, deleted, hidden or moved away."""
+    listed = project.tracker.ids()
+    for id in sorted(listed ^ project.issues.ids(synced_only=True)):
+        try:
+            if issue := project.tracker.read(id):
+                _store(project, [issue], cursor)
+            else:
+                project.purge(id)
+        except MALFORMED as error:
+            project.issues.set_aside({id: describe(error)})

@@ -1,0 +1,1 @@
+"""The outside world as plain records: trackers, export files and git."""

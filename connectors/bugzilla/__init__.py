@@ -1,0 +1,1 @@
+"""Bugzilla over REST."""

@@ -1,0 +1,161 @@
+"""One Bugzilla product, through python-bugzilla's REST backend."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import requests
+from bugzilla import Bugzilla
+from bugzilla.exceptions import BugzillaError, BugzillaHTTPError
+
+from connectors.bugzilla.parse import FIELDS, parse_bug
+from connectors.errors import BadCredentials, Hidden, Refused, TrackerError, Unavailable
+from connectors.issue import Comment, Issue
+from connectors.note import MARKER
+from connectors.tracker import Json, Page, Site, moment, page_of
+from connectors.transport import http_failure, network_failure, with_retries
+
+T = TypeVar("T")
+
+BATCH = 100  # more ids than this can overrun a server's limit on URL length
+WANTED = ",".join([*FIELDS, "id,creator,creation_time,last_change_time,status,is_open,dupe_of,groups"])
+BAD_LOGIN = (300, 301, 305, 306, 307, 410)
+UNSEEN = (100, 101, 102)
+AUTH_BY_DOMAIN = {".mozilla.org": "header", ".redhat.com": "bearer"}
+
+
+class _Session(requests.Session):
+    """The library takes its time-out from the environment alone."""
+
+    def __init__(self, timeout: float) -> None:
+        super().__init__()
+        self.timeout = timeout
+
+    def request(self, *args: Any, **kwargs: Any) -> requests.Response:
+        kwargs["timeout"] = self.timeout
+        return super().request(*args, **kwargs)
+
+
+class BugzillaTracker:
+    def __init__(self, site: Site, product: str) -> None:
+        self.site, self.product = site, product
+        host = urlsplit(site.url).hostname or ""
+        usual = next((auth for domain, auth in AUTH_BY_DOMAIN.items() if host.endswith(domain)), "parameter")
+        auth = usual if site.auth == "auto" else site.auth
+        session = _Session(site.timeout)
+        if site.token and auth == "header":
+            session.headers["X-BUGZILLA-API-KEY"] = site.token
+        if site.token and auth == "bearer":
+            session.headers["Authorization"] = f"Bearer {site.token}"
+        key = site.token if auth == "parameter" else ""
+        url = site.url.rstrip("/").removesuffix("/rest") + "/rest"
+
+        def connect() -> Any:
+            return Bugzilla(url, api_key=key or None, use_creds=False, force_rest=True, requests_session=session)
+
+        # The library's public calls neither batch nor return a new comment's id, so requests go to its backend.
+        self._rest = with_retries(lambda: self._guarded(connect))._backend
+        self._verified = False
+
+    def check_in(self) -> datetime:
+        if not self._verified:
+            if self.site.token and self.site.user and not self._is_me(self.site.user):
+                raise BadCredentials(f"the API key does not belong to {self.site.user}", "user")
+            products = self._get("product", names=self.product, include_fields="name")["products"]
+            if not products:
+                raise TrackerError(f"this account sees no product named {self.product!r}", "key")
+            self._verified = True
+        return moment(self._get("time")["db_time"])
+
+    def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
+        recent = {"last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
+        for bugs in self._search(WANTED, BATCH, int(resume or 0), **recent):
+            yield page_of(self._complete(bugs), parse_bug, str(bugs[-1]["id"]) if bugs else resume)
+
+    def ids(self) -> set[str]:
+        return {str(bug["id"]) for bugs in self._search("id,product", 1000, 0) for bug in bugs}
+
+    def read(self, id: str) -> Issue | None:
+        try:
+            bugs = self._get(f"bug/{int(id)}", include_fields=WANTED)["bugs"]
+        except Hidden:
+            return None
+        return next(map(parse_bug, self._complete(self._ours(bugs))), None)
+
+    def own_comment(self, issue: Issue) -> Comment | None:
+        return next((c for c in issue.comments if MARKER in c.text and self._is_me(c.author)), None)
+
+    def post(self, issue: Issue, text: str) -> str:
+        body = {"comment": text, "is_markdown": False}
+        return str(self._guarded(lambda: self._rest._post(f"bug/{int(issue.id)}/comment", body)["id"]))
+
+    def _is_me(self, login: str) -> bool:
+        """Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`."""
+        try:
+            return self._get("whoami")["name"].lower() == login.lower()
+        except Refused:
+            return bool(self._get("valid_login", login=login)["result"])
+
+    def _search(self, fields: str, limit: int, after: int, **filters: str) -> Iterator[list[Json]]:
+        """Pages by id, since offsets skip bugs that are edited meanwhile. A server may cut any page short."""
+        query = {"product": self.product, "include_fields": fields, "limit": limit, "order": "bug_id", **filters}
+        while bugs := self._get("bug", **query, f1="bug_id", o1="greaterthan", v1=after)["bugs"]:
+            last = max(bug["id"] for bug in bugs)
+            if last <= after:
+                raise TrackerError("this Bugzilla ignores paging by bug id")
+            yield self._ours(bugs)
+            after = last
+
+    def _ours(self, bugs: list[Json]) -> list[Json]:
+        return [bug for bug in bugs if bug["product"].lower() == self.product.lower()]
+
+    def _complete(self, bugs: list[Json]) -> list[Json]:
+        """Adds comments, history and attachments. Nothing more is fetched of a restricted bug."""
+        public = [bug["id"] for bug in bugs if not bug.get("groups")]
+        comments = self._batch("comment", public)
+        history = self._batch("history", public)
+        attaching = [id for id, entries in comments.items() if any(entry.get("attachment_id") for entry in entries)]
+        attachments = self._batch("attachment", attaching, exclude_fields="data")
+        return [
+            bug | {"comments": comments.get(id), "history": history.get(id), "attachments": attachments.get(id)}
+            for bug in bugs
+            if (id := bug["id"]) not in public or (id in comments and id in history)
+        ]
+
+    def _batch(self, part: str, ids: list[int], **params: str) -> dict[int, list[Json]]:
+        if not ids:
+            return {}
+        try:
+            bugs = self._get(f"bug/{ids[0]}/{part}", ids=ids[1:], **params)["bugs"]
+        except Hidden:  # one unreadable bug fails the whole batch
+            if not (half := len(ids) // 2):
+                return {}
+            return self._batch(part, ids[:half], **params) | self._batch(part, ids[half:], **params)
+        if part == "history":
+            return {bug["id"]: bug["history"] for bug in bugs}
+        return {int(id): entry["comments"] if part == "comment" else entry for id, entry in bugs.items()}
+
+    def _get(self, path: str, **params: object) -> Json:
+        return with_retries(lambda: self._guarded(lambda: self._rest._get(path, params)))
+
+    def _guarded(self, request: Callable[[], T]) -> T:
+        try:
+            return request()
+        except BugzillaError as error:
+            failure = _by_code(error.code or 0, str(error).replace(self.site.token or "\0", "[key]"))
+        except BugzillaHTTPError as error:
+            failure = http_failure(error.response)
+            if isinstance(failure, Hidden):  # only Bugzilla's own error code says that a bug is gone
+                failure = Refused("no Bugzilla REST API answers there (HTTP 404)")
+        except (requests.RequestException, KeyError, TypeError, ValueError) as error:
+            failure = network_failure(error)
+        raise failure  # outside the handlers, so that no chained exception carries the key
+
+
+def _by_code(code: int, message: str) -> TrackerError:
+    if code in BAD_LOGIN:
+        return BadCredentials(f"Bugzilla refused the login: {message}")
+    if code < 0 or code == 100500:  # faults of the server itself
+        return Unavailable(message)
+    return Hidden(message) if code in UNSEEN else Refused(message)

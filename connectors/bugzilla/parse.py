@@ -1,0 +1,112 @@
+"""A REST bug, with `comments`, `history` and `attachments` inline, as an `Issue`."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from connectors.issue import Attachment, Change, Comment, Issue
+from connectors.tracker import Json, moment
+
+FIELDS = {
+    "summary": "summary",
+    "product": "project",
+    "component": "components",
+    "version": "versions",
+    "keywords": "keywords",
+    "severity": "severity",
+    "priority": "priority",
+    "op_sys": "op_sys",
+    "platform": "platform",
+    "resolution": "resolution",
+    "assigned_to": "assignee",
+    "type": "kind",
+}
+OLD_NAMES = {"short_desc": "summary", "bug_severity": "severity", "bug_status": "status", "rep_platform": "platform"}
+UNSET = ("---", "--", "unspecified", "n/a")
+CLOSED = ("RESOLVED", "VERIFIED", "CLOSED")
+DUPLICATE_NOTICE = re.compile(r"\*\*\* (?:This bug|Bug \d+) has been marked as a duplicate of [\w ]+\.? \*\*\*")
+
+
+def parse_bug(bug: Json) -> Issue:
+    created = moment(bug["creation_time"])
+    numbered = [(entry.get("count", n), entry) for n, entry in enumerate(bug.get("comments") or ())]
+    first: Json = next((entry for count, entry in numbered if count == 0 and not entry.get("is_private")), {})
+    resolution = _value(bug.get("resolution"))
+    is_open = bug.get("is_open", not resolution and bug.get("status") not in CLOSED)
+    history = bug.get("history")
+    return Issue(
+        id=str(int(bug["id"])),
+        key=str(int(bug["id"])),
+        project=_value(bug.get("product")),
+        created=created,
+        updated=moment(bug.get("last_change_time") or bug["creation_time"]),
+        summary=str(bug["summary"] or ""),
+        description=str(first.get("text") or bug.get("description") or ""),
+        reporter=_value(bug.get("creator")),
+        assignee=_value(bug.get("assigned_to")),
+        kind=_value(bug.get("type")),
+        state="open" if is_open else "resolved",
+        resolution=resolution,
+        resolved_at=moment(bug["cf_last_resolved"]) if bug.get("cf_last_resolved") and not is_open else None,
+        severity=_value(bug.get("severity")),
+        priority=_value(bug.get("priority")),
+        op_sys=_value(bug.get("op_sys")),
+        platform=_value(bug.get("platform")),
+        components=_values(bug.get("component")),
+        versions=_values(bug.get("version")),
+        keywords=_values(bug.get("keywords")),
+        duplicate_of=_values(bug.get("dupe_of")),
+        restricted=bool(bug.get("groups")),
+        comments=tuple(_comment(entry, count) for count, entry in numbered if count != 0),
+        attachments=tuple(_attachment(a) for a in bug.get("attachments") or () if not a.get("is_private")),
+        history=None if history is None else tuple(_changes(history)),
+    )
+
+
+def _value(value: object) -> str:
+    return "" if value is None or str(value).lower() in UNSET else str(value)
+
+
+def _values(value: object) -> tuple[str, ...]:
+    """Red Hat's Bugzilla gives lists where the stock one gives a single value."""
+    return tuple(sorted(filter(None, map(_value, value if isinstance(value, list) else [value]))))
+
+
+def _comment(entry: Json, count: int) -> Comment:
+    return Comment(
+        id=str(entry.get("id", count)),
+        author=_value(entry.get("creator") or entry.get("author")),
+        created=moment(entry.get("creation_time") or entry["time"]),
+        text=DUPLICATE_NOTICE.sub("", entry.get("text") or "").strip(),
+        private=bool(entry.get("is_private")),
+    )
+
+
+def _attachment(entry: Json) -> Attachment:
+    return Attachment(_value(entry.get("file_name")), _value(entry.get("content_type")), moment(entry["creation_time"]))
+
+
+def _changes(history: list[Json]) -> Iterator[Change]:
+    state = "open"
+    for entry in sorted(history, key=lambda entry: moment(entry["when"])):
+        when, who = moment(entry["when"]), _value(entry.get("who"))
+        edits = {}
+        for change in entry["changes"]:
+            name = OLD_NAMES.get(change["field_name"], change["field_name"])
+            edits[name] = removed, added = _value(change["removed"]), _value(change["added"])
+            if name == "keywords":
+                for old, new in zip_longest(removed.split(", "), added.split(", "), fillvalue=""):
+                    yield Change(when, who, name, old, new)
+            elif name in FIELDS:
+                yield Change(when, who, FIELDS[name], removed, added)
+        if (after := _state_after(edits, state)) != state:
+            yield Change(when, who, "state", state, after)
+            state = after
+
+
+def _state_after(edits: dict[str, tuple[str, str]], state: str) -> str:
+    """Sites name their statuses freely, so the resolution decides wherever it changed."""
+    if "resolution" in edits:
+        return "resolved" if edits["resolution"][1] else "open"
+    status = edits.get("status", ("", ""))[1]
+    return "resolved" if status in CLOSED else "open" if status == "REOPENED" else state

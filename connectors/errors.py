@@ -1,0 +1,38 @@
+"""Failures whose message is written for the person running the bot."""
+
+
+class InputError(Exception):
+    """Something that the user can put right. It is shown as one line, without a traceback."""
+
+
+class RepositoryError(InputError):
+    pass
+
+
+class TrackerError(InputError):
+    """`setting` names the configuration key most likely at fault."""
+
+    def __init__(self, message: str, setting: str = "url") -> None:
+        super().__init__(message)
+        self.setting = setting
+
+
+class BadCredentials(TrackerError):
+    def __init__(self, message: str, setting: str = "token_env") -> None:
+        super().__init__(message, setting)
+
+
+class Unavailable(TrackerError):
+    """A fault that may pass. After a write it leaves the outcome unknown, unless the request was `turned_away`."""
+
+    def __init__(self, message: str, retry_after: float = 0, turned_away: bool = False) -> None:
+        super().__init__(message)
+        self.retry_after, self.turned_away = retry_after, turned_away
+
+
+class Refused(TrackerError):
+    """The tracker understood the request and did not carry it out."""
+
+
+class Hidden(Refused):
+    """The thing asked for is deleted, or this account may not see it."""

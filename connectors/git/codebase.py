@@ -1,0 +1,84 @@
+"""A project's repositories as one body of source files. With several, a path starts with its repository's name."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatch
+from functools import cache
+from typing import NamedTuple
+
+from connectors.cache import Cache, cached
+from connectors.git.repository import Edit, Repository
+from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_source
+
+Revision = tuple[str, ...]  # a commit for each repository
+
+
+class LandedCommit(NamedTuple):
+    """A commit other than a merge, with its edits of source files. It can be seen from `landed` on."""
+
+    id: str
+    time: int
+    landed: int
+    author: str
+    message: str
+    edits: tuple[Edit, ...]
+
+
+class Codebase:
+    def __init__(self, repositories: Mapping[str, Repository], store: Cache, excludes: Sequence[str] = ()) -> None:
+        self.repositories, self._store = repositories, store
+        self._wanted = cache(lambda path: is_source(path) and not any(fnmatch(path, glob) for glob in excludes))
+        self._commits: dict[tuple[str, str], LandedCommit] = {}
+        self._heads: list[str] = []
+        self.history: list[LandedCommit] = []  # in the order of landing
+
+    def refresh(self) -> bool:
+        """Tells whether any repository has moved."""
+        heads = [repository.refresh() for repository in self.repositories.values()]
+        if moved := heads != self._heads:
+            commits = (commit for name in self.repositories for commit in self._history(name))
+            self.history, self._heads = sorted(commits, key=lambda commit: commit.landed), heads
+        return moved
+
+    def revision_at(self, time: float) -> Revision:
+        return tuple(repository.commit_at(time) for repository in self.repositories.values())
+
+    def difference(self, old: Revision | None, new: Revision) -> Iterator[Edit]:
+        pairs = zip(self.repositories.items(), old or [""] * len(new), new, strict=True)
+        for (name, repository), before, after in pairs:
+            if before != after:
+                yield from self._sources(name, repository.difference(before, after))
+
+    def read(self, blobs: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Leaves out what is missing, huge, binary or generated."""
+        pending = dict.fromkeys(blobs)
+        for repository in self.repositories.values():
+            for blob, content in repository.read(list(pending), LARGEST_BYTES):
+                del pending[blob]
+                if is_handwritten(content):
+                    yield blob, content.decode(errors="replace")
+
+    def split(self, path: str) -> tuple[str, str]:
+        """The repository's name, and the path within it."""
+        if len(self.repositories) == 1:
+            return next(iter(self.repositories)), path
+        name, _, rest = path.partition("/")
+        return name, rest
+
+    def _sources(self, name: str, edits: Sequence[Sequence[str]]) -> tuple[Edit, ...]:
+        prefix = f"{name}/" if len(self.repositories) > 1 else ""
+        return tuple(Edit(prefix + path, old, new) for path, old, new in edits if self._wanted(path))
+
+    def _history(self, name: str) -> Iterator[LandedCommit]:
+        repository = self.repositories[name]
+        landings = [landing for landing in repository.landings if not landing.is_merge]
+
+        def read(ids: list[str]) -> Iterator[tuple[str, bytes]]:
+            return ((commit.id, json.dumps(commit).encode()) for commit in repository.commits(ids))
+
+        unseen = (landing.id for landing in landings if (name, landing.id) not in self._commits)
+        for record in cached(self._store, "commit", unseen, read).values():
+            id, time, author, message, edits = json.loads(record)
+            self._commits[name, id] = LandedCommit(id, time, time, author, message, self._sources(name, edits))
+        for landing in landings:
+            yield self._commits[name, landing.id]._replace(landed=landing.time)

@@ -1,0 +1,133 @@
+"""An issue with its history, and the one place that rewinds it."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+Markup = Literal["plain", "wiki", "adf"]
+
+LIST_FIELDS = ("components", "versions", "keywords")
+NOT_BUGS = frozenset(
+    {"enhancement", "task", "sub-task", "subtask", "story", "epic", "improvement", "new feature", "feature", "wish"}
+    | {"test", "question", "documentation", "initiative", "spike", "dependency upgrade", "service request"}
+)
+FIXED = frozenset({"fixed", "done", "resolved", "implemented", "complete", "completed", "errata"})
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One edit of an `Issue` attribute. On a list field it removes one item, adds one, or both."""
+
+    when: datetime
+    who: str
+    field: str
+    removed: str
+    added: str
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    id: str
+    author: str
+    created: datetime
+    text: str
+    private: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    content_type: str
+    created: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Issue:
+    """An unset field is empty. `history` is oldest first, and None where the source did not give all of it."""
+
+    id: str  # survives moves and renames
+    key: str  # what people call it
+    project: str
+    created: datetime
+    updated: datetime
+    summary: str
+    description: str = ""
+    markup: Markup = "plain"
+    reporter: str = ""
+    assignee: str = ""
+    kind: str = ""
+    state: Literal["open", "resolved"] = "open"
+    resolution: str = ""
+    resolved_at: datetime | None = None  # as the tracker states it; see `resolved`
+    severity: str = ""
+    priority: str = ""
+    op_sys: str = ""
+    platform: str = ""
+    components: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    duplicate_of: tuple[str, ...] = ()  # keys
+    restricted: bool = False
+    comments: tuple[Comment, ...] = ()  # those after the description
+    attachments: tuple[Attachment, ...] = ()
+    history: tuple[Change, ...] | None = None
+
+    @property
+    def is_bug(self) -> bool:
+        return self.kind.lower() not in NOT_BUGS
+
+    @property
+    def is_fixed(self) -> bool:
+        """Some Jira workflows finish an issue without setting a resolution."""
+        return self.state == "resolved" and (not self.resolution or self.resolution.lower() in FIXED)
+
+    @property
+    def resolved(self) -> datetime | None:
+        """When it was last resolved; failing any record of that, when it last changed."""
+        if self.state == "open":
+            return None
+        return max((change.when for change in self.changes("state")), default=self.resolved_at or self.updated)
+
+    def changes(self, *fields: str) -> list[Change]:
+        return [change for change in self.history or () if change.field in fields]
+
+
+def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
+    """The issue as it stood at `moment` or, without one, as it was filed.
+
+    Where the history is unknown, final values stand at any later moment, since they are the only labels there
+    are. As filed they are blank, so that they never become features.
+    """
+    until = moment or issue.created
+    history = issue.history or ()
+    kept = tuple(change for change in history if moment and change.when <= moment)
+    values: dict[str, Any] = {}
+    for change in reversed(history[len(kept) :]):
+        values[change.field] = _undo(values.get(change.field, getattr(issue, change.field)), change)
+    if issue.history is None and moment is None:
+        values = dict.fromkeys(("severity", "priority", "op_sys", "platform", "assignee"), "")
+        values |= dict.fromkeys(LIST_FIELDS, ())
+    if moment is None or (not issue.changes("state") and (issue.resolved or until) > until):
+        values["state"] = "open"
+    if values.get("state", issue.state) == "open":
+        values |= {"resolution": "", "resolved_at": None, "duplicate_of": ()}
+    elif (issue.resolved or until) > until:  # an earlier resolution, whose duplicate target no tracker records
+        values |= {"resolved_at": None, "duplicate_of": ()}
+    comments = tuple(comment for comment in issue.comments if moment and comment.created <= moment)
+    if moment is None or issue.updated > moment:
+        values["updated"] = max([issue.created, *(c.when for c in kept), *(c.created for c in comments)])
+    return replace(
+        issue,
+        **values,
+        comments=comments,
+        attachments=tuple(attachment for attachment in issue.attachments if attachment.created <= until),
+        history=None if issue.history is None else kept,
+    )
+
+
+def _undo(value: str | tuple[str, ...], change: Change) -> str | tuple[str, ...]:
+    if isinstance(value, str):
+        return change.removed
+    renamed = change.added and change.added not in value and len(value) == 1 and change.field != "keywords"
+    items = set() if renamed else set(value) - {change.added}
+    return tuple(sorted(items | ({change.removed} - {""})))

@@ -1,0 +1,122 @@
+"""A REST issue, v2 or v3, as an `Issue`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from connectors.issue import Attachment, Change, Comment, Issue
+from connectors.tracker import Json, moment
+
+CHANGED_FIELDS = {
+    "summary": "summary",
+    "description": "description",
+    "priority": "priority",
+    "resolution": "resolution",
+    "assignee": "assignee",
+    "issuetype": "kind",
+    "component": "components",
+    "version": "versions",
+    "project": "project",
+    "severity": "severity",
+}
+# Export files do not say which category an earlier status belonged to.
+USUALLY_DONE = ("resolved", "closed", "done", "verified", "released", "cancelled", "canceled", "rejected")
+INTERNAL = "sd.public.comment"
+
+
+def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool] | None = None) -> Issue:
+    """`done` tells, by status id, whether a status is in the `done` category."""
+    fields = record["fields"]
+    status = fields.get("status") or {}
+    if "statusCategory" in status:
+        resolved = status["statusCategory"].get("key") == "done"
+    else:
+        resolved = bool(fields.get("resolution")) or _name(status).lower() in USUALLY_DONE
+    done = {**(done or {}), str(status.get("id")): resolved}
+    comments = fields.get("comment") or []
+    changelog = record.get("changelog")
+    whole = changelog is not None and len(changelog["histories"]) >= changelog.get("total", 0)
+    return Issue(
+        id=str(record["id"]),
+        key=str(record["key"]),
+        project=str((fields.get("project") or {}).get("key") or record["key"].rpartition("-")[0]),
+        created=moment(fields["created"]),
+        updated=moment(fields.get("updated") or fields["created"]),
+        summary=str(fields["summary"] or ""),
+        description=_body(fields.get("description")),
+        markup="adf" if isinstance(fields.get("description"), dict) else "wiki",
+        reporter=account(fields.get("reporter") or fields.get("creator")),
+        assignee=account(fields.get("assignee")),
+        kind=_name(fields.get("issuetype")),
+        state="resolved" if resolved else "open",
+        resolution=_name(fields.get("resolution")),
+        resolved_at=moment(fields["resolutiondate"]) if resolved and fields.get("resolutiondate") else None,
+        severity=_name(fields.get(severity_field)),
+        priority=_name(fields.get("priority")),
+        components=_names(fields.get("components")),
+        versions=_names(fields.get("versions")),
+        keywords=_names(fields.get("labels")),
+        duplicate_of=tuple(
+            link["outwardIssue"]["key"]
+            for link in fields.get("issuelinks") or ()
+            if "duplicat" in _name(link.get("type")).lower() and "outwardIssue" in link
+        ),
+        restricted=bool(fields.get("security")),
+        comments=tuple(map(_comment, comments["comments"] if isinstance(comments, dict) else comments)),
+        attachments=tuple(
+            Attachment(_name(entry.get("filename")), _name(entry.get("mimeType")), moment(entry["created"]))
+            for entry in fields.get("attachment") or ()
+        ),
+        history=tuple(_changes(record["changelog"]["histories"], severity_field, done)) if whole else None,
+    )
+
+
+def account(user: Json | None) -> str:
+    """Cloud has `accountId`; Data Center has a lasting `key` and a changeable `name`."""
+    return str(next((user[name] for name in ("accountId", "key", "name") if user and user.get(name)), ""))
+
+
+def _name(value: Any) -> str:
+    return str((value.get("name") or value.get("value") or "") if isinstance(value, dict) else value or "")
+
+
+def _names(values: list[Any] | None) -> tuple[str, ...]:
+    return tuple(sorted(map(_name, values or ())))
+
+
+def _body(body: Any) -> str:
+    return json.dumps(body) if isinstance(body, dict) else str(body or "")
+
+
+def _comment(entry: Json) -> Comment:
+    internal = any(p["key"] == INTERNAL and p["value"].get("internal") for p in entry.get("properties") or ())
+    return Comment(
+        id=str(entry.get("id", "")),
+        author=account(entry.get("author")),
+        created=moment(entry["created"]),
+        text=_body(entry.get("body")),
+        private=bool(entry.get("visibility")) or entry.get("jsdPublic") is False or internal,
+    )
+
+
+def _changes(histories: list[Json], severity_field: str, done: Mapping[str, bool]) -> Iterator[Change]:
+    for entry in sorted(histories, key=lambda entry: (moment(entry["created"]), int(entry.get("id", 0)))):
+        when, who = moment(entry["created"]), account(entry.get("author"))
+        for item in entry["items"]:
+            name = "severity" if item.get("fieldId") == severity_field else item["field"].lower()
+            removed, added = _name(item.get("fromString")), _name(item.get("toString"))
+            if name == "status":
+                before, after = (
+                    "resolved" if done.get(str(item.get(end)), text.lower() in USUALLY_DONE) else "open"
+                    for end, text in (("from", removed), ("to", added))
+                )
+                if before != after:
+                    yield Change(when, who, "state", before, after)
+            elif name == "labels":  # the whole list each time
+                old, new = set(removed.split()), set(added.split())
+                yield from (Change(when, who, "keywords", label, "") for label in sorted(old - new))
+                yield from (Change(when, who, "keywords", "", label) for label in sorted(new - old))
+            elif name == "assignee":
+                yield Change(when, who, name, _name(item.get("from")), _name(item.get("to")))
+            elif name in CHANGED_FIELDS and (name != "severity" or severity_field):
+                yield Change(when, who, CHANGED_FIELDS[name], removed, added)

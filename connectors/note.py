@@ -1,0 +1,53 @@
+"""The bot's comment as a neutral record, which each tracker renders in its own markup."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+MARKER = "triage-bot:v1"
+LONGEST_QUOTE = 120
+LONGEST_NOTE = 8000  # well inside Jira's 32,767 and Bugzilla's 65,535 characters
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Text that someone else wrote. It must never act as markup."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Citation:
+    id: str
+    key: str
+
+
+@dataclass(frozen=True)
+class FileName:
+    path: str
+    url: str = ""
+
+
+Span = str | Quote | Citation | FileName
+Line = tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Note:
+    paragraphs: tuple[tuple[Line, ...], ...]
+
+    @property
+    def citations(self) -> set[Citation]:
+        spans = (span for paragraph in self.paragraphs for line in paragraph for span in line)
+        return {span for span in spans if isinstance(span, Citation)}
+
+    def render(self, span: Callable[[Span], str]) -> str:
+        body = "\n\n".join("\n".join("".join(map(span, line)) for line in lines) for lines in self.paragraphs)
+        return f"{body[:LONGEST_NOTE]}\n\n({MARKER})"
+
+
+def one_line(text: str, longest: int = LONGEST_QUOTE) -> str:
+    """Printable, short, and unable to pass for the bot's marker."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * longest]).split())
+    text = re.sub(r"(?i)(triage-bot):", r"\1 ", text)
+    return text if len(text) <= longest else text[: longest - 3].rstrip() + "..."

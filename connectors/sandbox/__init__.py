@@ -1,0 +1,1 @@
+"""A loopback tracker for tests and the demo."""

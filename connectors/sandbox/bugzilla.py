@@ -1,0 +1,166 @@
+"""The sandbox as Bugzilla 5.2, with the habits that trip clients up."""
+
+import re
+from datetime import datetime
+from itertools import groupby
+
+from connectors.bugzilla.parse import FIELDS
+from connectors.issue import Comment, Issue
+from connectors.sandbox.state import Reply, Request, Sandbox
+from connectors.tracker import Json, moment
+
+API_NAMES = {ours: theirs for theirs, ours in FIELDS.items()} | {"state": "status"}
+STATUS = {"open": "CONFIRMED", "resolved": "RESOLVED"}
+UNSET = {"priority": "---", "severity": "---", "versions": "unspecified"}
+LONGEST_COMMENT = 65_535
+
+
+def answer(sandbox: Sandbox, request: Request) -> Reply:
+    key = request.get("Bugzilla_api_key")
+    if key and key != sandbox.token:
+        return _error(400, 306, "The API key you specified is invalid. Please check that you typed it correctly.")
+    path = request.path.removeprefix("/rest/")
+    if path == "version":
+        return Reply({"version": "5.2"})
+    if path == "time":
+        return Reply({"db_time": _time(sandbox.now()), "web_time": _time(sandbox.now())})
+    if path == "valid_login":
+        return Reply({"result": bool(key) and request.get("login") == sandbox.account})
+    if path == "product":
+        names = {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
+        return Reply(
+            {"products": [{"name": name} for name in names if name.lower() == request.get("names", name).lower()]}
+        )
+    if path == "bug":
+        return _search(sandbox, request, bool(key))
+    if found := re.fullmatch(r"bug/(\d+)(?:/(comment|history|attachment))?", path):
+        return _bugs(sandbox, request, [found[1], *request.query.get("ids", [])], found[2], bool(key))
+    return _error(404, 32614, f"A REST API resource was not found for '{request.method} /{path}'.")
+
+
+def _search(sandbox: Sandbox, request: Request, signed_in: bool) -> Reply:
+    bugs = sandbox.search(request.get("product"), signed_in)
+    if since := request.get("last_change_time"):
+        bugs = [bug for bug in bugs if bug.updated >= moment(since)]
+    if (request.get("f1"), request.get("o1")) == ("bug_id", "greaterthan"):
+        bugs = [bug for bug in bugs if int(bug.id) > int(request.get("v1"))]
+    bugs.sort(key=lambda bug: int(bug.id), reverse=request.get("order") != "bug_id")
+    limit = min(int(request.get("limit", "0")) or sandbox.page_size, sandbox.page_size)
+    return Reply({"bugs": [_bug(bug, request) for bug in bugs[:limit]]})
+
+
+def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, signed_in: bool) -> Reply:
+    for id in ids:
+        if id not in sandbox.issues:
+            return _error(404, 101, f"Bug #{id} does not exist.")
+        if not sandbox.sees(sandbox.issues[id], signed_in):
+            return _error(401, 102, f"You are not authorized to access bug #{id}.")
+    bugs = [sandbox.issues[id] for id in ids]
+    if request.method == "POST":
+        return _add_comment(sandbox, ids[0], request.body.get("comment", ""), signed_in)
+    if part == "comment":
+        return Reply({"bugs": {bug.id: {"comments": _comments(bug, signed_in)} for bug in bugs}, "comments": {}})
+    if part == "history":
+        return Reply({"bugs": [{"alias": [], "id": int(bug.id), "history": _history(bug)} for bug in bugs]})
+    if part == "attachment":
+        return Reply({"attachments": {}, "bugs": {bug.id: _attachments(bug) for bug in bugs}})
+    return Reply({"bugs": [_bug(bug, request) for bug in bugs], "faults": []})
+
+
+def _add_comment(sandbox: Sandbox, id: str, text: str, signed_in: bool) -> Reply:
+    if not signed_in:
+        return _error(401, 410, "You must log in before using this part of Bugzilla.")
+    if not text.strip():
+        return _error(400, 50, "The function requires a comment argument, and that argument was not set.")
+    if len(text) > LONGEST_COMMENT:
+        return _error(400, 114, f"Comments cannot be longer than {LONGEST_COMMENT} characters.")
+    stored = text.partition("\0")[0].replace("\r\n", "\n").rstrip()
+    return Reply({"id": int(sandbox.comment(id, stored, sandbox.account).id)}, 201)
+
+
+def _bug(issue: Issue, request: Request) -> Json:
+    bug = {
+        "id": int(issue.id),
+        "product": issue.project,
+        "summary": issue.summary,
+        "creator": issue.reporter,
+        "assigned_to": issue.assignee,
+        "creation_time": _time(issue.created),
+        "last_change_time": _time(issue.updated),
+        "status": STATUS[issue.state],
+        "is_open": issue.state == "open",
+        "resolution": issue.resolution,
+        "dupe_of": int(issue.duplicate_of[0]) if issue.duplicate_of else None,
+        "severity": issue.severity or UNSET["severity"],
+        "priority": issue.priority or UNSET["priority"],
+        "component": next(iter(issue.components), ""),
+        "version": next(iter(issue.versions), UNSET["versions"]),
+        "op_sys": issue.op_sys,
+        "platform": issue.platform,
+        "keywords": list(issue.keywords),
+        "groups": ["security"] if issue.restricted else [],
+    } | ({"type": issue.kind} if issue.kind else {})
+    wanted = request.get("include_fields")
+    return {name: value for name, value in bug.items() if not wanted or name in wanted.split(",")}
+
+
+def _comments(issue: Issue, signed_in: bool) -> list[Json]:
+    first = Comment(issue.id, issue.reporter, issue.created, issue.description)
+    return [
+        {
+            "id": int(comment.id),
+            "bug_id": int(issue.id),
+            "count": count,
+            "creator": comment.author,
+            "creation_time": _time(comment.created),
+            "time": _time(comment.created),
+            "text": comment.text,
+            "is_private": comment.private,
+            "attachment_id": int(issue.id) if issue.attachments and not count else None,
+            "tags": [],
+        }
+        for count, comment in enumerate([first, *issue.comments])
+        if signed_in or not comment.private
+    ]
+
+
+def _attachments(issue: Issue) -> list[Json]:
+    return [
+        {
+            "file_name": entry.name,
+            "content_type": entry.content_type,
+            "creation_time": _time(entry.created),
+            "is_private": 0,
+        }
+        for entry in issue.attachments
+    ]
+
+
+def _history(issue: Issue) -> list[Json]:
+    def spelt(field: str, value: str) -> str:
+        return STATUS[value] if field == "state" else value or UNSET.get(field, "")
+
+    return [
+        {
+            "when": _time(when),
+            "who": who,
+            "changes": [
+                {
+                    "field_name": API_NAMES[c.field],
+                    "removed": spelt(c.field, c.removed),
+                    "added": spelt(c.field, c.added),
+                }
+                for c in changes
+            ],
+        }
+        for (when, who), changes in groupby(issue.changes(*API_NAMES), lambda change: (change.when, change.who))
+    ]
+
+
+def _time(when: datetime) -> str:
+    return f"{when:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _error(status: int, code: int, message: str) -> Reply:
+    documentation = "https://bugzilla.readthedocs.org/en/5.0/api/"
+    return Reply({"code": code, "documentation": documentation, "error": True, "message": message}, status)

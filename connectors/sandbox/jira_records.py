@@ -1,0 +1,124 @@
+"""The sandbox's issues in Jira's JSON."""
+
+from datetime import datetime, timedelta, timezone
+from itertools import groupby
+
+from connectors.issue import Change, Comment, Issue, rewind
+from connectors.jira.parse import CHANGED_FIELDS, INTERNAL
+from connectors.sandbox.state import Request, Sandbox
+from connectors.tracker import Json
+
+SEVERITY_FIELD = "customfield_10100"
+# Named so that only the category tells which one is done.
+STATUSES: dict[str, Json] = {
+    "open": {"id": "1", "name": "Incoming", "statusCategory": {"key": "new"}},
+    "resolved": {"id": "10001", "name": "Shipped", "statusCategory": {"key": "done"}},
+}
+API_NAMES = {ours: theirs for theirs, ours in CHANGED_FIELDS.items()}
+ACCOUNT_ZONE = timezone(timedelta(hours=-5))
+
+
+def timestamp(when: datetime) -> str:
+    local = when.astimezone(ACCOUNT_ZONE)
+    return f"{local:%Y-%m-%dT%H:%M:%S}.{local.microsecond // 1000:03}{local:%z}"
+
+
+class Records:
+    def __init__(self, sandbox: Sandbox, signed_in: bool) -> None:
+        self.sandbox, self.signed_in, self.cloud = sandbox, signed_in, sandbox.dialect == "jira-cloud"
+
+    def user(self, account: str) -> Json:
+        return {"accountId": account} if self.cloud else {"key": account, "name": account}
+
+    def issue(self, issue: Issue, request: Request, in_search: bool) -> Json:
+        """Cloud cuts inline comments and history short, and gives only ids to a search that names no fields."""
+        wanted = request.get("fields", "id" if self.cloud and in_search else "*all").split(",")
+        fields = self._fields(issue) | {
+            "comment": self.comments(issue, request, 0, 20 if self.cloud else len(issue.comments))
+        }
+        record: Json = {"id": issue.id, "key": issue.key}
+        record["fields"] = {name: value for name, value in fields.items() if name in wanted or "*all" in wanted}
+        if "changelog" in request.get("expand"):
+            entries = self.histories(issue)
+            shown = entries[::-1][: 40 if in_search else 100] if self.cloud else entries
+            record["changelog"] = {"startAt": 0, "maxResults": len(shown), "total": len(entries), "histories": shown}
+        return record
+
+    def comments(self, issue: Issue, request: Request, start: int, size: int) -> Json:
+        seen = [comment for comment in issue.comments if self.signed_in or not comment.private]
+        page = [self.comment(comment, request) for comment in seen[start : start + size]]
+        return {"startAt": start, "maxResults": size, "total": len(seen), "comments": page}
+
+    def comment(self, comment: Comment, request: Request) -> Json:
+        record: Json = {"id": comment.id, "author": self.user(comment.author), "body": comment.text}
+        record["created"] = timestamp(comment.created)
+        if not self.sandbox.service_desk:
+            return record | ({"visibility": {"type": "role", "value": "Developers"}} if comment.private else {})
+        if self.cloud:
+            record["jsdPublic"] = not comment.private
+        if "properties" in request.get("expand"):
+            record["properties"] = [{"key": INTERNAL, "value": {"internal": comment.private}}]
+        return record
+
+    def histories(self, issue: Issue) -> list[Json]:
+        groups = groupby(issue.changes(*API_NAMES, "state", "keywords"), lambda change: (change.when, change.who))
+        return [
+            {
+                "id": str(id),
+                "author": self.user(who),
+                "created": timestamp(when),
+                "items": [_item(issue, c) for c in changes],
+            }
+            for id, ((when, who), changes) in enumerate(groups, 1)
+        ]
+
+    def _fields(self, issue: Issue) -> Json:
+        def named(value: str) -> Json | None:
+            return {"name": value} if value else None
+
+        return {
+            "project": {"key": issue.project},
+            "summary": issue.summary,
+            "description": issue.description or None,
+            "issuetype": named(issue.kind or "Bug"),
+            "status": STATUSES[issue.state],
+            "resolution": named(issue.resolution),
+            "resolutiondate": issue.resolved and timestamp(issue.resolved),
+            "priority": named(issue.priority),
+            SEVERITY_FIELD: {"value": issue.severity} if issue.severity else None,
+            "components": list(map(named, issue.components)),
+            "versions": list(map(named, issue.versions)),
+            "labels": list(issue.keywords),
+            "reporter": self.user(issue.reporter),
+            "assignee": self.user(issue.assignee) if issue.assignee else None,
+            "created": timestamp(issue.created),
+            "updated": timestamp(issue.updated),
+            "security": named("Staff" if issue.restricted else ""),
+            "issuelinks": [{"type": {"name": "Duplicate"}, "outwardIssue": {"key": key}} for key in issue.duplicate_of],
+            "attachment": [
+                {"filename": entry.name, "mimeType": entry.content_type, "created": timestamp(entry.created)}
+                for entry in issue.attachments
+            ],
+        }
+
+
+def _item(issue: Issue, change: Change) -> Json:
+    item = {"field": API_NAMES.get(change.field), "fromString": change.removed, "toString": change.added}
+    if change.field == "state":
+        old, new = STATUSES[change.removed], STATUSES[change.added]
+        item = {
+            "field": "status",
+            "from": old["id"],
+            "fromString": old["name"],
+            "to": new["id"],
+            "toString": new["name"],
+        }
+    elif change.field == "keywords":
+        others = set(rewind(issue, change.when).keywords) - {change.added}
+        before, after = (" ".join(sorted(others | {label} - {""})) for label in (change.removed, change.added))
+        item = {"field": "labels", "fromString": before, "toString": after}
+    elif change.field == "assignee":
+        item |= {"from": change.removed, "to": change.added}
+    elif change.field == "severity":
+        item["field"] = "Severity"
+    return {name: value for name, value in item.items() if value}

@@ -1,0 +1,116 @@
+"""Sample data: a made-up text editor, with generated bugs and a git repository that fixes them."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from connectors.git.repository import git
+from connectors.issue import Issue
+from connectors.sandbox.state import Dialect, Sandbox, edited
+
+PROJECT = "SAMPLE"
+THINGS = {
+    "Debugger": "breakpoint watchpoint stepping callstack locals attach assembly thread register memory tracer".split(),
+    "Editor": "caret clipboard folding indent margin bracket snippet undo highlight ruler minimap".split(),
+    "Network": "proxy socket download certificate timeout redirect cookie upload gateway tunnel mirror".split(),
+    "Printing": "spooler paper duplex toner header watermark collate booklet landscape tray preview".split(),
+}
+ACTIONS = ("open", "reset", "resize", "rename", "refresh", "export", "toggle", "restore")
+# What goes wrong, and the severity and priority that triagers then give it.
+SYMPTOMS = (
+    ("crashes", "The application crashes and I lose my changes.", "critical", "Highest"),
+    ("shows a stale value", "The old value stays until the next restart.", "normal", "Medium"),
+    ("has a typo", "A cosmetic spelling mistake in the tooltip.", "trivial", "Low"),
+)
+VAGUE = ("It does not work", "Something is wrong", "Broken again", "Problem since yesterday", "Help needed")
+
+
+@dataclass(frozen=True)
+class Sample:
+    sandbox: Sandbox
+    repository: Path
+
+    def file_detailed(self) -> Issue:
+        return self.sandbox.file(
+            "Crash when I toggle a breakpoint",
+            "Steps to reproduce:\n1. Start the debugger on a paused program\n2. Toggle a conditional breakpoint\n\n"
+            "Expected: its red dot disappears from the gutter.\n"
+            "The application crashes and I lose my changes.\n\n" + _trace("Debugger", "breakpoint", "toggle"),
+            **DEFAULTS,
+        )
+
+    def file_vague(self) -> Issue:
+        return self.sandbox.file("Nothing works any more", "Please help, it was fine last week.", **DEFAULTS)
+
+    def file_duplicate(self, of: Issue) -> Issue:
+        return self.sandbox.file(of.summary, f"{of.description}\n\nThis happens every time.", **DEFAULTS)
+
+
+DEFAULTS: dict[str, Any] = {"severity": "normal", "priority": "Medium", "components": ("General",)}
+
+
+def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
+    """The bugs were filed a day apart, and the last one 40 days ago."""
+    chance, sandbox = random.Random(7), Sandbox(dialect, PROJECT)
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=bugs + 40)
+    files = {_path(area, thing): _source(area, thing) for area, things in THINGS.items() for thing in things}
+    commits = [(start - timedelta(days=30), "Sample data: the first version", dict(files))]
+    for number in range(1, bugs + 1):
+        area, action, filed = chance.choice(list(THINGS)), chance.choice(ACTIONS), start + timedelta(days=number)
+        thing, (symptom, detail, severity, priority) = chance.choice(THINGS[area]), chance.choice(SYMPTOMS)
+        summary = f"The {thing} {symptom} on {action}"
+        text = f"Steps to reproduce: in the {area.lower()}, {action} the {thing}. {detail}"
+        text += f"\n\n{_trace(area, thing, action)}" if symptom == "crashes" else ""
+        labels = {"components": (area,), "severity": severity, "priority": priority}
+        if number % 6 == 0:
+            summary, text, labels = chance.choice(VAGUE), "No idea why.", DEFAULTS
+        reporter = f"reporter-{chance.randrange(8)}@example.org"
+        issue = sandbox.file(summary, text, **DEFAULTS, created=filed, updated=filed, reporter=reporter)
+        steps: list[dict[str, Any]] = [labels, {"state": "resolved", "resolution": "FIXED"}]
+        if action == "restore":
+            steps += [{"state": "open", "resolution": ""}, steps[-1]]
+        for hours, fields in enumerate(steps, 1):
+            issue = edited(issue, filed + timedelta(hours=4 * hours), "triager@example.org", **fields)
+        sandbox.add(issue)
+        files[_path(area, thing)] += f"// revision {number}\n"
+        name = f"Bug {issue.key}" if dialect == "bugzilla" else issue.key
+        commits.append(
+            (filed + timedelta(hours=6), f"{name}: {summary}", {_path(area, thing): files[_path(area, thing)]})
+        )
+    repository.mkdir(parents=True)
+    git(repository, "init", "--quiet", "--bare", "--initial-branch=main")
+    git(
+        repository,
+        "fast-import",
+        "--quiet",
+        stdin="".join(part for commit in commits for part in _import_commands(*commit)),
+    )
+    return Sample(sandbox, repository)
+
+
+def _import_commands(when: datetime, message: str, files: dict[str, str]) -> Iterator[str]:
+    yield f"commit refs/heads/main\ncommitter Sample <sample@example.org> {int(when.timestamp())} +0000\n"
+    yield f"data {len(message.encode())}\n{message}\n"
+    for path, text in files.items():
+        yield f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n"
+
+
+def _path(area: str, thing: str) -> str:
+    return f"src/{area.lower()}/{thing.title()}Controller.java"
+
+
+def _source(area: str, thing: str) -> str:
+    methods = "".join(f"    void {action}{thing.title()}() {{ {thing}.{action}(); }}\n" for action in ACTIONS)
+    return f"package sample.{area.lower()};\n\nclass {thing.title()}Controller {{\n{methods}}}\n"
+
+
+def _trace(area: str, thing: str, action: str) -> str:
+    owner = f"{thing.title()}Controller"
+    return (
+        "java.lang.NullPointerException\n"
+        f"\tat sample.{area.lower()}.{owner}.{action}{thing.title()}({owner}.java:12)\n"
+        "\tat java.base/java.lang.Thread.run(Thread.java:1583)"
+    )

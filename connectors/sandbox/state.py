@@ -1,0 +1,107 @@
+"""The sandbox's issues, whatever dialect they are served in."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
+from typing import Any, Literal
+
+from connectors.issue import Change, Comment, Issue
+
+Dialect = Literal["bugzilla", "jira-cloud", "jira-dc"]
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    query: dict[str, list[str]]
+    headers: dict[str, str]  # names in lower case
+    body: Any
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.query.get(name, [default])[0]
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: Any
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+class Sandbox:
+    """One project. The bot's account sees restricted issues and private comments, but not the `hidden` issues."""
+
+    def __init__(self, dialect: Dialect, project: str, issues: Iterable[Issue] = ()) -> None:
+        self.dialect, self.project = dialect, project
+        self.account, self.token = "triage-bot@example.org", "sandbox-token-5f1c"
+        self.issues: dict[str, Issue] = {}
+        self.hidden: set[str] = set()
+        self.page_size = 100
+        self.service_desk = False
+        self.clock_offset = timedelta()
+        self.search_lag = timedelta()
+        self.lock = threading.RLock()
+        self._comments = 0
+        for issue in issues:
+            self.add(issue)
+
+    def now(self) -> datetime:
+        now = datetime.now(UTC) + self.clock_offset
+        return now.replace(microsecond=0 if self.dialect == "bugzilla" else now.microsecond // 1000 * 1000)
+
+    def add(self, issue: Issue) -> Issue:
+        number = issue.key.rpartition("-")[2]
+        key = number if self.dialect == "bugzilla" else f"{self.project}-{number}"
+        with self.lock:
+            self.issues[issue.id] = replace(issue, key=key, project=self.project, history=issue.history or ())
+            return self.issues[issue.id]
+
+    def file(self, summary: str, description: str = "", **fields: Any) -> Issue:
+        with self.lock:
+            id, now = str(max(map(int, self.issues), default=0) + 1), self.now()
+            usual: dict[str, Any] = {"created": now, "updated": now, "reporter": "reporter@example.org"}
+            return self.add(Issue(id, id, self.project, summary=summary, description=description, **usual | fields))
+
+    def edit(self, id: str, who: str = "triager@example.org", **fields: Any) -> Issue:
+        with self.lock:
+            self.issues[id] = edited(self.issues[id], self.now(), who, **fields)
+            return self.issues[id]
+
+    def comment(self, id: str, text: str, author: str = "reporter@example.org", private: bool = False) -> Comment:
+        with self.lock:
+            self._comments += 1
+            comment = Comment(str(10**9 + self._comments), author, self.now(), text, private)
+            self.issues[id] = replace(
+                self.issues[id], comments=(*self.issues[id].comments, comment), updated=comment.created
+            )
+            return comment
+
+    def bot_comments(self, id: str) -> list[str]:
+        return [comment.text for comment in self.issues[id].comments if comment.author == self.account]
+
+    def sees(self, issue: Issue, signed_in: bool) -> bool:
+        return issue.id not in self.hidden and (signed_in or not issue.restricted)
+
+    def search(self, project: str, signed_in: bool) -> list[Issue]:
+        indexed = self.now() - self.search_lag
+        visible = (issue for issue in self.issues.values() if self.sees(issue, signed_in))
+        return [
+            i for i in visible if i.project.lower() == project.lower() and (not self.search_lag or i.created <= indexed)
+        ]
+
+
+def edited(issue: Issue, when: datetime, who: str, **fields: Any) -> Issue:
+    changes = []
+    for name, new in fields.items():
+        old = getattr(issue, name)
+        if name in ("restricted", "duplicate_of", "key", "attachments") or old == new:
+            continue
+        if isinstance(new, str):
+            changes.append(Change(when, who, name, old, new))
+        else:
+            removed, added = sorted(set(old) - set(new)), sorted(set(new) - set(old))
+            changes += [Change(when, who, name, *pair) for pair in zip_longest(removed, added, fillvalue="")]
+    return replace(issue, **fields, updated=when, history=(*(issue.history or ()), *changes))

@@ -1,0 +1,1 @@
+"""Alembic migrations for the store. A revision's file name starts with its id."""

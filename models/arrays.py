@@ -1,0 +1,34 @@
+"""Array types, and how an array is written into a model's JSON file."""
+
+from base64 import b64decode, b64encode
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PlainSerializer, PlainValidator
+
+Array = NDArray[Any]
+
+
+def _write(array: Array) -> dict[str, Any]:
+    return {"shape": array.shape, "float32": b64encode(array.astype("<f4").tobytes()).decode()}
+
+
+def _read(stored: dict[str, Any]) -> Array:
+    return np.frombuffer(b64decode(stored["float32"]), "<f4").reshape(stored["shape"])
+
+
+Weights = Annotated[Array, PlainValidator(_read), PlainSerializer(_write)]
+
+
+def best_first(scores: Array, most: int) -> Array:
+    """Positions of the highest scores; a tie goes to the earlier position."""
+    floor = np.partition(scores, -most)[-most] if most < len(scores) else -np.inf
+    contenders = np.flatnonzero(scores >= floor)
+    return contenders[np.argsort(-scores[contenders], kind="stable")][:most]
+
+
+def scaled(scores: Array) -> Array:
+    """As a share of the highest."""
+    highest = scores.max(initial=0)
+    return scores / highest if highest > 0 else scores

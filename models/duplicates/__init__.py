@@ -1,0 +1,1 @@
+"""Earlier reports of the same bug."""

@@ -1,0 +1,1 @@
+"""Measuring the models on a project's own history."""

@@ -1,0 +1,12 @@
+"""The sentences that hold a report's keywords (Keys4BR, section 3.1.2)."""
+
+from collections.abc import Sequence
+
+from models.text.tokens import terms
+
+
+def key_sentences(sentences: Sequence[str], keywords: set[str], at_least: int) -> list[str]:
+    """Where no sentence has that many distinct keywords, those with the most, as in the paper's released code."""
+    counts = [len(keywords.intersection(terms(sentence))) for sentence in sentences]
+    bar = max(min(at_least, max(counts, default=0)), 1)
+    return [sentence for sentence, count in zip(sentences, counts, strict=True) if count >= bar]

@@ -1,0 +1,75 @@
+"""The words of a fixed bug's report that best retrieve its fixed files (Keys4BR, section 3.1.1)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from models.arrays import Array
+from models.localization.search import Search
+from models.text.tokens import terms
+
+POPULATION = 500
+CROSSOVER = 0.9
+MOST_SENTENCES = 30
+
+# From queries, each a row of booleans over the terms, to the rank of each one's first fixed file.
+Effectiveness = Callable[[Array], Array]
+
+
+def find_keywords(search: Search, fixed: Sequence[int], generations: int) -> set[str]:
+    if not search.terms:
+        return set()
+    ranks = effectiveness(search.bm25_parts.astype(np.float32).toarray(), fixed)
+    sentences = np.array([np.isin(search.terms, terms(text)) for text in search.report.sentences[:MOST_SENTENCES]])
+    chosen = evolve(ranks, len(search.terms), generations, np.random.default_rng(0))
+    if len(sentences):
+        chosen = refine(ranks, chosen, sentences)
+    return {term for term, kept in zip(search.terms, chosen, strict=True) if kept}
+
+
+def effectiveness(parts: Array, fixed: Sequence[int]) -> Effectiveness:
+    """`parts` are BM25 shares, files by terms, so a whole population is one product. A tie counts against."""
+    targets, rivals = parts[list(fixed)].T, np.delete(parts, fixed, axis=0).T
+
+    def ranks(queries: Array) -> Array:
+        weights = queries.astype(parts.dtype)
+        return 1 + (weights @ rivals >= (weights @ targets).max(axis=1, keepdims=True)).sum(axis=1)
+
+    return ranks
+
+
+def evolve(ranks: Effectiveness, size: int, generations: int, random: np.random.Generator) -> Array:
+    """Roulette-wheel selection, one-point crossover and a mutation rate of 1/n. The best query always survives."""
+    population = random.random((POPULATION, size)) < 0.5
+    for _ in range(generations):
+        found = ranks(population)
+        best = population[_best(found, population)]
+        if found.min() == 1:
+            break
+        mothers, fathers = population[random.choice(POPULATION, (2, POPULATION), p=1 / found / (1 / found).sum())]
+        cuts = np.where(random.random(POPULATION) < CROSSOVER, random.integers(0, size, POPULATION), size)
+        population = np.where(np.arange(size) < cuts[:, None], mothers, fathers)
+        population ^= random.random(population.shape) < 1 / size
+        population[0] = best
+    return best
+
+
+def refine(ranks: Effectiveness, keywords: Array, sentences: Array) -> Array:
+    """Drops the words whose sentence made a run of consecutive sentences a worse query."""
+    noise, contenders = np.zeros_like(keywords), [keywords]
+    for start in range(len(sentences)):
+        windows = np.logical_or.accumulate(sentences[start:])
+        found = ranks(windows)
+        noise |= (windows[1:] & ~windows[:-1])[np.diff(found) > 0].any(axis=0)
+        contenders.append(windows[_best(found, windows)])
+    initial = contenders[_best(ranks(np.array(contenders)), np.array(contenders))]
+    removed = np.flatnonzero(initial & noise)
+    restored = np.tile(initial & ~noise, (len(removed) + 1, 1))  # row n has the first n removed words back
+    restored[:, removed] = np.tri(len(removed) + 1, len(removed), -1, bool)
+    found = ranks(restored)
+    return restored[0 if found[0] < found[-1] else _best(found, restored)]
+
+
+def _best(ranks: Array, queries: Array) -> int:
+    """The smaller query wins a tie, unless it is empty."""
+    return int(np.lexsort((queries.sum(axis=1), ranks, ~queries.any(axis=1)))[0])

@@ -1,0 +1,1 @@
+"""Severity, priority, component, reopening and reassignment."""

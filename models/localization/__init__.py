@@ -1,0 +1,1 @@
+"""Ranking source files for a report."""

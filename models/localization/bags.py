@@ -1,0 +1,84 @@
+"""Term counts of files, computed once for each git blob."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from connectors.cache import Cache, cached
+from models.arrays import Array
+from models.localization.code import Code
+
+# From a file's path and text to one or more rows of term counts, such as one for each field or segment.
+Analysis = Callable[[str, str], Sequence[Mapping[str, int]]]
+
+
+class Vocabulary:
+    """Column 0 is never used, and stands for any unknown term."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, int] = defaultdict(count(1).__next__)
+
+    def __len__(self) -> int:
+        return len(self._columns) + 1
+
+    def add(self, terms: Sequence[str]) -> Array:
+        return np.fromiter(map(self._columns.__getitem__, terms), np.int32, len(terms))
+
+    def find(self, terms: Sequence[str]) -> Array:
+        return np.array([self._columns.get(term, 0) for term in terms], np.int32)
+
+
+class Bag(NamedTuple):
+    columns: Array
+    counts: Array
+    sizes: Array  # distinct terms in each row
+    lengths: Array  # tokens in each row
+
+
+class Bags:
+    def __init__(self, name: str, analysis: Analysis, code: Code, cache: Cache, vocabulary: Vocabulary) -> None:
+        self._name, self._analysis, self._code, self._cache = name, analysis, code, cache
+        self._vocabulary = vocabulary
+        self._loaded: dict[str, Bag | None] = {}
+
+    def load(self, paths: Mapping[str, str]) -> list[Bag | None]:
+        """`paths` are by blob. None stands for a file that is not handwritten source."""
+
+        def analyse(blobs: list[str]) -> Iterator[tuple[str, bytes]]:
+            return ((blob, _pack(self._analysis(paths[blob], text))) for blob, text in self._code.read(blobs))
+
+        missing = [blob for blob in paths if blob not in self._loaded]
+        packed = cached(self._cache, self._name, missing, analyse)
+        self._loaded |= {blob: self._unpack(packed[blob]) if blob in packed else None for blob in missing}
+        return [self._loaded[blob] for blob in paths]
+
+    def forget(self, blob: str) -> None:
+        self._loaded.pop(blob, None)
+
+    def _unpack(self, packed: bytes) -> Bag:
+        terms, _, numbers = zlib.decompress(packed).partition(b"\0")
+        columns = self._vocabulary.add(terms.decode().split())
+        counts, rows = np.split(np.frombuffer(numbers, "<i4"), [len(columns)])
+        return Bag(columns, counts.astype(np.float32), rows[::2].copy(), rows[1::2].copy())
+
+
+def stack(bags: Sequence[Bag], width: int) -> csr_array:
+    """The rows of all the bags, one under another."""
+    columns, counts, sizes, _ = (
+        (np.concatenate(part) for part in zip(*bags, strict=True)) if bags else np.zeros((4, 0), np.int32)
+    )
+    starts = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=starts[1:])
+    return csr_array((counts, columns, starts), (len(sizes), width))
+
+
+def _pack(rows: Sequence[Mapping[str, int]]) -> bytes:
+    counts = chain.from_iterable(row.values() for row in rows)
+    shapes = chain.from_iterable((len(row), sum(row.values())) for row in rows)
+    numbers = np.fromiter(chain(counts, shapes), "<i4")
+    return zlib.compress(" ".join(chain.from_iterable(rows)).encode() + b"\0" + numbers.tobytes(), 1)

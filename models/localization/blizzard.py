@@ -1,0 +1,72 @@
+"""Blizzard (Rahman and Roy, 2018): rewrite the report according to its kind, then search with BM25."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from models.arrays import Array, best_first
+from models.localization.search import Search, listed
+from models.localization.signals.fields import declarations
+from models.localization.signals.text import bm25, identifiers
+from models.text.tokens import count_terms, terms_of, words
+from models.text.traces import Trace
+
+DAMPING = 0.85
+
+Edge = tuple[str, str]
+
+
+def blizzard(search: Search) -> Array:
+    counts = count_terms(rewrite(search))
+    columns = search.code.columns(list(counts))
+    return search.bm25_of(columns) @ np.array(list(counts.values()), float)
+
+
+def rewrite(search: Search) -> str:
+    report = search.report
+    if report.traces:
+        headers = (
+            report.description[trace.start : trace.end].partition("\n")[0].partition(" at ")[0]
+            for trace in report.traces
+        )
+        central = page_rank((edge for trace in report.traces for edge in _calls(trace)), 11)
+        return " ".join([report.summary, *headers, *central])
+    if identifiers(report.text):
+        return " ".join(page_rank((edge for sentence in report.sentences for edge in _neighbours(sentence)), 30))
+    rows = listed(bm25(search), 10).tolist()
+    declared = map(declarations, (search.code.paths.all[row] for row in rows), search.code.texts(rows))
+    names = [name for found in declared for name in found["method"] + found["variable"]]
+    parts = (re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower() for name in names)
+    return " ".join([report.text, *page_rank((edge for name in parts for edge in _neighbours(name)), 8)])
+
+
+def page_rank(edges: Iterable[Edge], most: int) -> list[str]:
+    """The most central nodes of a directed graph."""
+    nodes: dict[str, int] = {}
+    pairs = [[nodes.setdefault(node, len(nodes)) for node in edge] for edge in dict.fromkeys(edges)]
+    if not pairs:
+        return []
+    sources, targets = np.array(pairs).T
+    flow = coo_array((1 / np.bincount(sources)[sources], (targets, sources)), (len(nodes), len(nodes))).tocsr()
+    weights = np.ones(len(nodes))
+    for _ in range(100):
+        weights = 1 - DAMPING + DAMPING * (flow @ weights)
+    names = list(nodes)
+    return [names[node] for node in best_first(weights, most)]
+
+
+def _calls(trace: Trace) -> Iterator[Edge]:
+    """A frame's class and method point at each other, and each points at its like in the frame that it called."""
+    frames = [names[-2:] for frame in trace.frames if (names := words(frame.function))]
+    for names in frames:
+        yield from zip(names, names[::-1], strict=True)
+    for called, caller in pairwise(frames):
+        yield from zip(caller[::-1], called[::-1], strict=False)
+
+
+def _neighbours(text: str) -> Iterator[Edge]:
+    for first, second in pairwise(word for word in words(text) if terms_of(word)):
+        yield from ((first, second), (second, first))

@@ -1,0 +1,17 @@
+"""What localization needs from version control."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from connectors.git.codebase import LandedCommit, Revision
+from connectors.git.repository import Edit
+
+
+class Code(Protocol):
+    history: list[LandedCommit]
+
+    def revision_at(self, time: float) -> Revision: ...
+
+    def difference(self, old: Revision | None, new: Revision) -> Iterator[Edit]: ...
+
+    def read(self, blobs: Sequence[str]) -> Iterator[tuple[str, str]]: ...

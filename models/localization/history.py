@@ -1,0 +1,104 @@
+"""Who changed which file, when and why, as far as could be seen at a given moment."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from connectors.git.codebase import LandedCommit
+from connectors.git.links import TRAILER, Link
+from connectors.git.repository import Edit
+from models.archive import Archive
+from models.arrays import Array
+from models.localization.paths import Paths
+from models.text.series import TextSeries
+from models.text.tokens import count_terms
+
+DAY = 86_400
+SWEEPING = 100  # a commit of more files than this says nothing about any one of them
+FIX_WORDS = re.compile(r"(?i)fix|bug")
+
+
+class ChangeLog:
+    """Commits as a matrix. A file keeps its column through renames."""
+
+    def __init__(self, history: Sequence[LandedCommit]) -> None:
+        self.identities: dict[str, tuple[int, int]] = {}  # path to its column and when the path first landed
+        self.born = [0]  # column 0 stands for a file that no commit shows
+        for commit in history:
+            self._identify(commit)
+        self.commits = [commit for commit in history if 0 < len(commit.edits) <= SWEEPING]
+        rows = [sorted({self.identities[edit.path][0] for edit in commit.edits}) for commit in self.commits]
+        self.sizes = np.array([len(row) for row in rows], int)
+        columns = np.fromiter(chain.from_iterable(rows), np.int32)
+        starts = np.cumsum([0, *self.sizes], dtype=np.int32)
+        self.edits = csr_array((np.ones(len(columns)), columns, starts), (len(rows), len(self.born)))
+        self.times = np.array([commit.time for commit in self.commits], float)
+        self.says_fix = np.array([bool(FIX_WORDS.search(commit.message)) for commit in self.commits], bool)
+        self._landed = [commit.landed for commit in self.commits]
+
+    @cached_property
+    def messages(self) -> TextSeries:
+        return TextSeries([count_terms(TRAILER.sub("", commit.message[:2000])) for commit in self.commits])
+
+    def seen_by(self, time: float) -> int:
+        return bisect_right(self._landed, time)
+
+    def columns(self, paths: Sequence[str], time: float) -> Array:
+        known = (self.identities.get(path, (0, 0)) for path in paths)
+        return np.array([column if landed <= time else 0 for column, landed in known], np.int32)
+
+    def _identify(self, commit: LandedCommit) -> None:
+        """A new path continues a file that the same commit deletes, if their content or name is the same."""
+        if not (new := [edit for edit in commit.edits if edit.path not in self.identities]):
+            return
+        gone = [edit for edit in commit.edits if not edit.new and edit.path in self.identities]
+        sources = {key: edit.path for edit in gone for key in (edit.old, edit.path.rpartition("/")[2])}
+        for edit in new:
+            source = sources.get(edit.new) or sources.get(edit.path.rpartition("/")[2])
+            self.identities[edit.path] = self.identities[source][0] if source else len(self.born), commit.landed
+            if not source:
+                self.born.append(commit.time)
+
+
+class FixLog:
+    """Which files were changed for which issues."""
+
+    def __init__(self, links: Sequence[Link], archive: Archive, changes: ChangeLog) -> None:
+        self._entries = [(link, edit) for link in links for edit in link.commit.edits]
+        pairs = [
+            (archive.position[link.issue_id], changes.identities[edit.path][0], link.known, link.reverted)
+            for link, edit in self._entries
+        ]
+        issues, columns, self._known, self._reverted = np.array(pairs, float).reshape(-1, 4).T
+        self._issues, self._columns, self._width = issues.astype(int), columns.astype(int), len(changes.born)
+
+    def matrix(self, earlier: int, time: float) -> csr_array:
+        seen = self._seen(earlier, time)
+        entries = np.ones(seen.sum()), (self._issues[seen], self._columns[seen])
+        return coo_array(entries, (earlier, self._width)).tocsr().sign()
+
+    def of_files(self, columns: Array, earlier: int, time: float) -> list[list[tuple[Link, Edit]]]:
+        seen = np.flatnonzero(self._seen(earlier, time))
+        return [[self._entries[entry] for entry in seen[self._columns[seen] == column]] for column in columns]
+
+    def _seen(self, earlier: int, time: float) -> Array:
+        return (self._issues < earlier) & (self._known <= time) & (time < self._reverted)
+
+
+class Past:
+    """The two logs at one moment, with a column for each file of a snapshot."""
+
+    def __init__(self, changes: ChangeLog, fixes: FixLog, paths: Paths, earlier: int, time: float) -> None:
+        self.log, self.seen = changes, changes.seen_by(time)
+        self.columns = columns = changes.columns(paths.all, time)
+        self.commits = changes.edits[: self.seen][:, columns]
+        self.commit_sizes = changes.sizes[: self.seen]
+        self.days_ago = np.maximum(time - changes.times[: self.seen], 0) / DAY
+        self.file_ages = np.maximum(time - np.array(changes.born)[columns], 0) / DAY
+        everything = fixes.matrix(earlier, time)
+        self.fixes, self.fix_sizes = everything[:, columns], np.maximum(np.diff(everything.indptr), 1)

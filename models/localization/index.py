@@ -1,0 +1,119 @@
+"""The source files at any moment, as a matrix of term counts. Moving in time reads only the files that differ."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from connectors.cache import Cache
+from connectors.errors import RepositoryError
+from connectors.git.codebase import Revision
+from connectors.git.repository import Edit
+from models.arrays import Array
+from models.localization.bags import Analysis, Bag, Bags, Vocabulary, stack
+from models.localization.code import Code
+from models.localization.paths import Paths
+from models.text.tokens import count_terms
+
+
+class CodeIndex:
+    def __init__(self, code: Code, cache: Cache) -> None:
+        self.code, self.cache = code, cache
+        self.vocabulary = Vocabulary()
+        self._bags: dict[str, Bags] = {}
+        self._files: dict[str, tuple[str, Bag]] = {}
+        self._revision: Revision | None = None
+        self._df = np.zeros(0, np.int32)
+        self._snapshot = Snapshot(self, Paths([], self.vocabulary), [], [], self._df)
+
+    def at(self, time: float) -> "Snapshot":
+        revision = self.code.revision_at(time)
+        if revision != self._revision:
+            self._move(revision)
+        return self._snapshot
+
+    def bags(self, name: str, analysis: Analysis) -> Bags:
+        """`name` keys the cache, so it must change whenever the analysis does."""
+        if name not in self._bags:
+            self._bags[name] = Bags(name, analysis, self.code, self.cache, self.vocabulary)
+        return self._bags[name]
+
+    def _move(self, revision: Revision) -> None:
+        try:
+            edits = list(self.code.difference(self._revision, revision))
+        except RepositoryError:  # a force-push, and the commit that the index stood on has been pruned
+            edits = [Edit(path, blob, "") for path, (blob, _) in self._files.items()]
+            edits += self.code.difference(None, revision)
+        wanted = {edit.new: edit.path for edit in edits if edit.new}
+        loaded = dict(zip(wanted, self.bags("terms-1", _whole_file).load(wanted), strict=True))
+        df = np.pad(self._df, (0, len(self.vocabulary) - len(self._df)))
+        for path, _, blob in edits:
+            if old := self._files.pop(path, None):
+                df[old[1].columns] -= 1
+                for bags in self._bags.values():
+                    bags.forget(old[0])
+            if blob and (bag := loaded[blob]):
+                self._files[path] = blob, bag
+                df[bag.columns] += 1
+        self._revision, self._df = revision, df
+        if edits:
+            paths = self._snapshot.paths
+            if len(paths) != len(self._files) or any((e.path in self._files) != (e.path in paths.row) for e in edits):
+                paths = Paths(sorted(self._files), self.vocabulary, paths)
+            files = [self._files[path] for path in paths.all]
+            self._snapshot = Snapshot(self, paths, [blob for blob, _ in files], [bag for _, bag in files], df)
+
+
+class Snapshot:
+    """Rows are files in the order of their paths, so nothing depends on the route by which the index came here."""
+
+    def __init__(self, index: CodeIndex, paths: Paths, blobs: list[str], bags: list[Bag], df: Array) -> None:
+        self.index, self.paths, self.blobs, self._bags = index, paths, blobs, bags
+        self.df = df
+
+    def __len__(self) -> int:
+        return len(self.blobs)
+
+    @cached_property
+    def counts(self) -> csr_array:
+        return stack(self._bags, len(self.df))
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.concatenate([bag.lengths for bag in self._bags]).astype(float)
+
+    @cached_property
+    def idf(self) -> Array:
+        return np.log(len(self) / np.maximum(self.df, 1)).astype(np.float32)
+
+    @cached_property
+    def norms(self) -> Array:
+        return tfidf_norms(self.counts, self.idf)
+
+    def columns(self, terms: Sequence[str]) -> Array:
+        """0, an empty column, for a term that no file here holds."""
+        columns = self.index.vocabulary.find(terms)
+        columns[columns >= len(self.df)] = 0
+        return np.where(self.df[columns] > 0, columns, 0)
+
+    def analysed(self, name: str, analysis: Analysis, rows: Sequence[int]) -> list[Bag]:
+        """A further analysis of some files, made when first asked for."""
+        blobs = [self.blobs[row] for row in rows]
+        paths = {self.blobs[row]: self.paths.all[row] for row in rows}
+        bags = dict(zip(paths, self.index.bags(name, analysis).load(paths), strict=True))
+        return [bags[blob] or self._bags[row] for blob, row in zip(blobs, rows, strict=True)]
+
+    def texts(self, rows: Sequence[int]) -> list[str]:
+        texts = dict(self.index.code.read([self.blobs[row] for row in rows]))
+        return [texts.get(self.blobs[row], "") for row in rows]
+
+
+def tfidf_norms(counts: csr_array, idf: Array) -> Array:
+    """Row lengths under the weights (1 + ln tf) * idf."""
+    squares = csr_array(((1 + np.log(counts.data)) ** 2, counts.indices, counts.indptr), counts.shape)
+    return np.maximum(np.sqrt(squares @ np.resize(idf, counts.shape[1]) ** 2), 1e-9)
+
+
+def _whole_file(_path: str, text: str) -> list[dict[str, int]]:
+    return [count_terms(text)]

@@ -1,0 +1,92 @@
+"""What the files' paths alone say."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from connectors.git.sources import is_test
+from models.arrays import Array
+from models.localization.bags import Vocabulary
+from models.text.tokens import pairs, terms, terms_of
+
+
+class _Parsed(NamedTuple):
+    name: str
+    folder: str
+    is_test: bool
+    name_terms: Array
+    folder_terms: Array
+    name_pairs: Array
+    name_term: int
+
+
+def bare_name(path: str) -> str:
+    """`src/step_handler.py` and `StepHandler.cs` are both `stephandler`."""
+    return path.replace("\\", "/").rpartition("/")[2].partition(".")[0].replace("_", "").replace("-", "").lower()
+
+
+class Paths:
+    def __init__(self, paths: list[str], vocabulary: Vocabulary, previous: "Paths | None" = None) -> None:
+        self.all, self._vocabulary = paths, vocabulary
+        self.row = {path: row for row, path in enumerate(paths)}
+        known = dict(zip(previous.all, previous._parsed, strict=True)) if previous else {}
+        self._parsed: list[_Parsed] = [known.get(path) or self._parse(path) for path in paths]
+        self.names = [parsed.name for parsed in self._parsed]
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, name in enumerate(self.names):
+            rows[name].append(row)
+        return dict(rows)
+
+    @cached_property
+    def is_test(self) -> Array:
+        return np.array([parsed.is_test for parsed in self._parsed], float)
+
+    @cached_property
+    def folders(self) -> Array:
+        """A number for each file's folder."""
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(parsed.folder, len(numbers)) for parsed in self._parsed], np.int32)
+
+    @cached_property
+    def name_columns(self) -> Array:
+        """The term by which other files refer to each file."""
+        return np.array([parsed.name_term for parsed in self._parsed], np.int32)
+
+    @cached_property
+    def name_terms(self) -> csr_array:
+        return self._matrix([parsed.name_terms for parsed in self._parsed])
+
+    @cached_property
+    def name_pairs(self) -> csr_array:
+        return self._matrix([parsed.name_pairs for parsed in self._parsed])
+
+    @cached_property
+    def folder_terms(self) -> csr_array:
+        return self._matrix([parsed.folder_terms for parsed in self._parsed])
+
+    def _matrix(self, rows: list[Array]) -> csr_array:
+        """Each term is weighted by its rarity among the paths."""
+        columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)], dtype=np.int32)
+        rarity = np.log1p(len(rows) / np.bincount(columns)[columns])
+        return csr_array((rarity, columns, starts), (len(rows), len(self._vocabulary)))
+
+    def _parse(self, path: str) -> _Parsed:
+        folder, _, file = path.rpartition("/")
+        stem = file.rpartition(".")[0]
+        whole = terms_of(stem.partition(".")[0].replace("-", "_"))[-1:] or ("\0",)
+        parts = [term for term in terms(stem) if term not in whole] or whole
+        name, place, phrases = (
+            self._vocabulary.add(sorted(set(found))) for found in (parts, terms(folder), pairs(stem))
+        )
+        return _Parsed(
+            bare_name(path), folder, is_test(path), name, place, phrases, int(self._vocabulary.add(whole)[0])
+        )

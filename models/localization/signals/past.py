@@ -1,0 +1,160 @@
+"""What earlier commits and earlier bugs say about a file."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from connectors.git.links import mentions
+from models.arrays import Array, best_first
+from models.localization.search import Search, shared
+
+VOTERS = 50
+
+
+def changes_within(search: Search, days: float, weights: Array | float = 1) -> Array:
+    """Commits fade with age, and a wide one counts less for each of its files."""
+    past = search.past
+    return (weights * np.exp(-past.days_ago / days) / np.sqrt(past.commit_sizes)) @ past.commits
+
+
+@shared
+def changes_this_week(search: Search) -> Array:
+    return changes_within(search, 5)
+
+
+@shared
+def changes_this_quarter(search: Search) -> Array:
+    return changes_within(search, 60)
+
+
+@shared
+def changes_over_years(search: Search) -> Array:
+    return changes_within(search, 700)
+
+
+@shared
+def days_unchanged(search: Search) -> Array:
+    days, commits = search.past.file_ages.copy(), search.past.commits
+    np.minimum.at(days, commits.indices, np.repeat(search.past.days_ago, np.diff(commits.indptr)))
+    return days
+
+
+@shared
+def sole_changes(search: Search) -> Array:
+    """Commits of one or two files. Some files are only ever changed along with others."""
+    return changes_within(search, 1000, search.past.commit_sizes <= 2)
+
+
+@shared
+def fix_commits(search: Search) -> Array:
+    return changes_within(search, 365, search.past.log.says_fix[: search.past.seen])
+
+
+@shared
+def earlier_bugs(search: Search) -> Array:
+    return _fixes_of(search, np.arange(search.past.fixes.shape[0]))
+
+
+@shared
+def file_age(search: Search) -> Array:
+    return search.past.file_ages
+
+
+@shared
+def similar_commits(search: Search) -> Array:
+    return _commit_votes(search, search.report.prose_terms)
+
+
+@shared
+def commits_like_summary(search: Search) -> Array:
+    return _commit_votes(search, search.report.summary_terms)
+
+
+@shared
+def recent_similar_commits(search: Search) -> Array:
+    return changes_within(search, 60, _message_cosines(search) ** 2)
+
+
+@shared
+def words_in_file_log(search: Search) -> Array:
+    """The summary against all the messages of a file's commits, as one document."""
+    return _log_words(search, search.report.summary_terms)
+
+
+@shared
+def text_in_file_log(search: Search) -> Array:
+    return _log_words(search, dict(list(search.report.prose_terms.items())[:60]))
+
+
+@shared
+def bug_cosines(search: Search) -> Array:
+    """For each earlier issue, not each file."""
+    return search.archive.text_cosines(search.report)
+
+
+@shared
+def bug_similarity(search: Search) -> Array:
+    """For each earlier issue, not each file. Those without a fix have none."""
+    both = (bug_cosines(search) + search.archive.summary_cosines(search.report)) / 2
+    return both * (np.diff(search.past.fixes.indptr) > 0)
+
+
+@shared
+def similar_bugs(search: Search) -> Array:
+    return (_leaders(bug_similarity(search)) ** 2 / np.sqrt(search.past.fix_sizes)) @ search.past.fixes
+
+
+@shared
+def most_similar_bug(search: Search) -> Array:
+    scores, fixes = np.zeros(len(search.code)), search.past.fixes
+    np.maximum.at(scores, fixes.indices, np.repeat(bug_similarity(search), np.diff(fixes.indptr)))
+    return scores
+
+
+@shared
+def cited_bugs(search: Search) -> Array:
+    keys = mentions(search.report.prose, [search.report.filed.key.rpartition("-")[0]])
+    cited = sorted(search.archive.by_key[key] for key in keys & search.archive.by_key.keys())
+    return search.past.fixes[[p for p in cited if p < search.past.fixes.shape[0]]].sum(axis=0)
+
+
+@shared
+def reporters_files(search: Search) -> Array:
+    return _fixes_of(search, np.array(search.archive.by_same_reporter(search.report), int))
+
+
+@shared
+def components_files(search: Search) -> Array:
+    return _fixes_of(search, np.array(search.archive.filed_in_same_component(search.report), int))
+
+
+def _fixes_of(search: Search, positions: Array) -> Array:
+    fixes = search.past.fixes
+    recency = np.exp((positions - fixes.shape[0]) / (0.3 * fixes.shape[0] + 1))
+    return (recency / np.sqrt(search.past.fix_sizes[positions])) @ fixes[positions]
+
+
+@shared
+def _message_cosines(search: Search) -> Array:
+    return search.past.log.messages.cosines(search.report.prose_terms, search.past.seen)
+
+
+def _commit_votes(search: Search, terms: Mapping[str, int]) -> Array:
+    cosines = search.past.log.messages.cosines(terms, search.past.seen)
+    return changes_within(search, 1500, _leaders(cosines) ** 2)
+
+
+def _log_words(search: Search, terms: Mapping[str, int]) -> Array:
+    past = search.past
+    holding, idf = past.log.messages.holding(terms, past.seen), past.log.messages.idf(terms, past.seen)
+    weights = np.exp(-past.days_ago / 1500) / np.sqrt(past.commit_sizes)
+    counts = (holding.T.multiply(weights).tocsr() @ past.commits).tocoo()
+    totals = weights @ past.commits
+    saturated = counts.data / (counts.data + 0.5 + 0.03 * totals[counts.col])
+    return np.bincount(counts.col, saturated * idf[counts.row], len(search.code))
+
+
+def _leaders(scores: Array) -> Array:
+    kept, leaders = np.zeros(len(scores)), best_first(scores, VOTERS)
+    kept[leaders] = scores[leaders]
+    return kept

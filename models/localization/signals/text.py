@@ -1,0 +1,95 @@
+"""The report's words in a file's content."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from models.arrays import Array
+from models.localization.search import Search, shared
+from models.text.tokens import terms_of, words
+
+
+@shared
+def bm25(search: Search) -> Array:
+    """A term counts as often as the report repeats it, as in a Lucene query of the whole text."""
+    return search.bm25_parts @ search.query(search.report.terms)
+
+
+@shared
+def bm25_summary(search: Search) -> Array:
+    return search.bm25_parts @ search.query(search.report.summary_terms)
+
+
+@shared
+def bm25_prose(search: Search) -> Array:
+    """Without stack traces, and with repeats damped."""
+    return search.bm25_parts @ np.log1p(search.query(search.report.prose_terms))
+
+
+@shared
+def bm25_telling(search: Search) -> Array:
+    """Favours terms that come early and that few earlier reports use, which mutes templates and pasted logs."""
+    return search.bm25_parts @ search.query(telling_terms(search))
+
+
+@shared
+def telling_terms(search: Search) -> dict[str, float]:
+    counts = search.report.prose_terms
+    early = 1 / (1 + np.arange(len(counts)) / 30)
+    weights = np.log1p(list(counts.values())) * early * search.archive.rarity(counts, search.report)
+    return dict(zip(counts, weights, strict=True))
+
+
+@shared
+def telling_summary(search: Search) -> Array:
+    return search.bm25_parts @ (
+        search.query(search.report.summary_terms) * search.archive.rarity(search.terms, search.report)
+    )
+
+
+@shared
+def telling_density(search: Search) -> Array:
+    """Without BM25's ceiling on repeats."""
+    weights = csr_array((np.log1p(search.hits.data), search.hits.indices, search.hits.indptr), search.hits.shape)
+    return weights @ (search.query(telling_terms(search)) * search.idf)
+
+
+@shared
+def bm25_identifiers(search: Search) -> Array:
+    """Whole compound identifiers only, such as `readTimeout`."""
+    return search.bm25_parts @ search.query(identifiers(search.report.prose))
+
+
+@shared
+def summary_identifiers(search: Search) -> Array:
+    return search.bm25_parts @ search.query(identifiers(search.report.summary))
+
+
+@shared
+def summary_coverage(search: Search) -> Array:
+    """The share of the summary's terms that a file holds, weighted by rarity."""
+    weights = search.idf * (search.query(search.report.summary_terms) > 0)
+    return search.hits.sign() @ weights / max(weights.sum(), 1e-9)
+
+
+@shared
+def cosine(search: Search) -> Array:
+    return tfidf_cosines(search, search.hits, search.code.norms, search.report.terms)
+
+
+@shared
+def summary_cosine(search: Search) -> Array:
+    return tfidf_cosines(search, search.hits, search.code.norms, search.report.summary_terms)
+
+
+def tfidf_cosines(search: Search, hits: csr_array, norms: Array, counts: Mapping[str, int]) -> Array:
+    """With BugLocator's weights, (1 + ln tf) * ln(N / df)."""
+    idf, tf = search.code.idf[search.columns], search.query(counts)
+    query = (tf > 0) * (1 + np.log(np.maximum(tf, 1))) * idf
+    weights = csr_array((1 + np.log(hits.data), hits.indices, hits.indptr), hits.shape)
+    return weights @ (query * idf) / norms / max(float(np.linalg.norm(query)), 1e-9)
+
+
+def identifiers(text: str) -> dict[str, int]:
+    return {terms[-1]: 1 for terms in map(terms_of, words(text)) if len(terms) > 1}

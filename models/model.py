@@ -1,0 +1,39 @@
+"""What has been learnt about a project, and what is known of it."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from models.archive import Archive
+from models.built_in import BUILT_IN
+from models.labels.model import LabelModel
+from models.localization.locator import Locator
+from models.localization.search import Searcher
+from models.quality.model import QualityModel
+from models.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    archive: Archive
+    searcher: Searcher | None  # None without a repository
+
+
+@dataclass(frozen=True)
+class Model:
+    """Stored as JSON, so loading one runs no code. There are several label models while an older head is held."""
+
+    labels: tuple[LabelModel, ...]
+    locator: Locator
+    quality: QualityModel
+
+    @classmethod
+    def built_in(cls, settings: ModelSettings) -> "Model":
+        return cls((), Locator(settings.technique, BUILT_IN["ranker"]), QualityModel())
+
+    @property
+    def encoders(self) -> set[str]:
+        return {labels.encoder for labels in self.labels}
+
+
+MODEL = TypeAdapter(Model)

@@ -1,0 +1,1 @@
+"""Whether a report will lead to the code."""

@@ -1,0 +1,1 @@
+"""The feature groups of Liu and others, and the ranker's own view. A missing value is NaN."""

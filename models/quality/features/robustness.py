@@ -1,0 +1,120 @@
+"""How steady the result list is when the query, the files or the technique change a little.
+
+The list is the project's technique's. Whatever must be searched again is searched with BM25.
+"""
+
+from itertools import combinations
+from pathlib import PurePosixPath
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from models.arrays import Array, best_first, scaled
+from models.localization.ranking import Ranking
+from models.localization.search import K1, LISTED, B, listed
+from models.localization.signals.text import bm25, bm25_summary
+from models.localization.techniques import brtracer, buglocator
+from models.quality.features.statistical import PAIRED_TERMS, unit_vectors
+from models.quality.features.summary import Features, summarise
+
+REPEATS = 100
+FEEDBACK_TERMS = 10
+SHORTLIST = 40  # BRTracer reorders only this many of BugLocator's files
+
+
+def subquery_overlap(ranking: Ranking) -> Features:
+    """QO: the spread of how many of the first 10 files each term finds by itself."""
+    parts, first = ranking.search.bm25_parts[:, :PAIRED_TERMS].tocsc(), np.zeros(len(ranking.scores), bool)
+    first[ranking.rows[:10]] = True
+    columns = (slice(start, end) for start, end in zip(parts.indptr, parts.indptr[1:], strict=False))
+    return summarise("qo", [first[parts.indices[c][best_first(parts.data[c], 10)]].sum() for c in columns], "dev")
+
+
+def perturbation(ranking: Ranking) -> Features:
+    """RS and FRC: each count in the first 50 files is redrawn from a Poisson distribution around it."""
+    search, rows = ranking.search, ranking.rows[:50]
+    hits = search.hits[rows].tocoo()
+    if len(rows) < 2 or not hits.nnz:
+        return {"rs": np.nan, "frc": np.nan}
+    order = np.lexsort((hits.col, hits.row))
+    files, terms, real = hits.row[order], hits.col[order], hits.data[order]
+    counts = np.vstack([real, np.random.default_rng(0).poisson(real, (REPEATS, len(real)))])
+    damping = K1 * (1 - B + B * search.code.lengths[rows] / search.code.lengths.mean())
+    weights = (search.idf * search.query(search.report.terms))[terms]
+    totals = csr_array((weights, (files, np.arange(len(real)))), (len(rows), len(real)))
+    ranks = (totals @ (counts / (counts + damping[files])).T).argsort(axis=0, kind="stable").argsort(axis=0)
+    spearman = 1 - 6 * ((ranks[:, 1:] - ranks[:, :1]) ** 2).sum(axis=0) / (len(rows) ** 3 - len(rows))
+    return {"rs": float(spearman.mean()), "frc": float((ranks[:, 1:].argmax(axis=0) == ranks[:, 0].argmax()).sum())}
+
+
+def cohesion(ranking: Ranking) -> Features:
+    """SAC and CT, and the textual similarity (fts) and path span (fps) of the listed files."""
+    vectors = unit_vectors(ranking.search, ranking.rows)
+    cosines = (vectors @ vectors.T).toarray()
+    top = cosines[:LISTED, :LISTED]
+    folders = [set(PurePosixPath(ranking.search.code.paths.all[row]).parents) for row in ranking.rows[:LISTED]]
+    spans = [len(first ^ second) for first, second in combinations(folders, 2)]
+    features = summarise("fts", top[np.triu_indices(len(top), 1)]) | summarise("fps", spans)
+    np.fill_diagonal(cosines, -1)
+    return features | {
+        "sac": _autocorrelation(ranking, cosines[:50, :50]),
+        "ct": _clustering(ranking, vectors, cosines),
+    }
+
+
+def overlaps(ranking: Ranking) -> Features:
+    """With the lists of a query made from the results (qf), of the report's parts (spo), of other tools (ro)."""
+    search = ranking.search
+    weights = unit_vectors(search, ranking.rows[:LISTED]).sum(axis=0).round(5)
+    feedback = np.flatnonzero((weights >= weights[best_first(weights, FEEDBACK_TERMS)[-1]]) & (weights > 0))
+    return (
+        _overlap("qf", ranking, search.bm25_of(feedback).sum(axis=1))
+        | _overlap("spo", ranking, bm25_summary(search), (bm25(search) - bm25_summary(search)).round(9))
+        | _overlap("ro", ranking, buglocator(search), brtracer(search, SHORTLIST))
+    )
+
+
+def _overlap(name: str, ranking: Ranking, *others: Array) -> Features:
+    """The techniques' scores differ in scale, so each list's are taken as shares of its best."""
+    rows = ranking.rows[:LISTED]
+    ours, each = summarise(name, scaled(ranking.scores[rows])), []
+    for scores in [scores for scores in others if scores.any()] or others:
+        theirs = summarise(name, scaled(scores[listed(scores)]))
+        each.append(
+            {key: ours[key] - theirs[key] for key in ours} | {f"{name}_common": np.isin(rows, listed(scores)).sum()}
+        )
+    return {key: float(np.mean([features[key] for features in each])) for key in each[0]}
+
+
+def _autocorrelation(ranking: Ranking, cosines: Array) -> float:
+    scores = ranking.scores[ranking.rows[:50]]
+    if len(scores) <= 6:
+        return np.nan
+    around = scores[np.argsort(-cosines.round(5), axis=1, kind="stable")[:, :5]].mean(axis=1)
+    return float(np.corrcoef(scores, around)[0, 1]) if min(scores.std(), around.std()) > 1e-12 else np.nan
+
+
+def _clustering(ranking: Ranking, vectors: csr_array, cosines: Array) -> float:
+    search = ranking.search
+    outside = np.setdiff1d(np.arange(len(search.code)), ranking.rows)
+    if not len(outside) or len(ranking.rows) < 2:
+        return np.nan
+    drawn = unit_vectors(search, np.random.default_rng(0).choice(outside, REPEATS))
+    nearest = (drawn @ vectors.T).toarray().round(5).argmax(axis=1)
+    query = np.zeros(vectors.shape[1])
+    query[search.columns] = search.code.idf[search.columns] * search.query(search.report.terms)
+
+    def near_query(first: csr_array, second: csr_array) -> Array:
+        """cos(a, b) * cos(c, q), where c is the mean of a and b over the terms that both hold."""
+        product = first.multiply(second)
+        mean = (first + second).multiply(product.sign())
+        return product.sum(axis=1) * (mean @ query) / np.maximum(np.sqrt(mean.power(2).sum(axis=1)), 1e-9)
+
+    inner = near_query(vectors[nearest], vectors[cosines.round(5).argmax(axis=1)[nearest]])
+    outer = near_query(drawn, vectors[nearest])
+    terms, column, holders = np.unique(vectors.indices, return_inverse=True, return_counts=True)
+    highest, lowest = np.zeros(len(terms), vectors.dtype), np.full(len(terms), np.inf, vectors.dtype)
+    np.maximum.at(highest, column, vectors.data)
+    np.minimum.at(lowest, column, vectors.data)
+    sides = highest - lowest * (holders == len(ranking.rows))
+    return float((inner[outer > 0] / outer[outer > 0]).mean() * sides.mean()) if (outer > 0).any() else np.nan

@@ -1,0 +1,135 @@
+"""The chance that a file to be fixed is among the first 20, and when that is low enough to warn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from models import softmax
+from models.arrays import Array
+from models.built_in import BUILT_IN
+from models.localization.ranking import Ranking
+from models.localization.search import LISTED
+from models.quality.completeness import ITEMS, items_held
+from models.quality.features.registry import features_of
+from models.quality.features.summary import Features
+from models.skill import CannotTrain, Skill, separation, validation_start
+
+FEWEST_EXAMPLES = 60
+FEWEST_OF_A_KIND = 8
+BUILT_IN_THRESHOLD, HIGHEST_THRESHOLD = 0.5, 0.7
+FEWEST_TERMS = 3
+FOREST: dict[str, Any] = {
+    "objective": "regression",
+    "boosting": "rf",
+    "bagging_fraction": 0.63,
+    "bagging_freq": 1,
+    "num_leaves": 32,
+}
+FOREST |= {"feature_fraction_bynode": 0.2, "min_data_in_leaf": 8, "verbose": -1, "seed": 0, "deterministic": True}
+TREES = 300
+REQUESTS = tuple(name for name, item in ITEMS.items() if item.request)
+
+
+@dataclass(frozen=True)
+class Quality:
+    chance: float
+    warn: bool
+    lacking: tuple[str, ...]  # the most helpful first
+
+
+@dataclass(frozen=True)
+class QualityModel:
+    """The built-in estimate, from the ranker's own confidence, blended with the project's random forest."""
+
+    forest: str = ""  # in LightGBM's text format
+    features: tuple[str, ...] = ()
+    blend: tuple[float, ...] = (1, 0, 0)  # for the built-in log-odds, the forest's, and a constant
+    threshold: float = BUILT_IN_THRESHOLD
+    requests: tuple[str, ...] = REQUESTS
+
+    def assess(self, ranking: Ranking) -> Quality:
+        search = ranking.search
+        if not len(ranking.rows):
+            chance = 0.0
+        elif len(ranking.rows[:LISTED]) == len(search.code):
+            chance = 1.0
+        else:
+            chance = float(self.chances([features_of(ranking) if self.forest else features_of(ranking, "ranker")])[0])
+        # In a small repository any 20 files hold the answer, and a report can still say nothing.
+        says_nothing = len(search.terms) < FEWEST_TERMS and ranking.beliefs.max() < 0.3
+        held = items_held(search.report.filed)
+        return Quality(chance, chance < self.threshold or says_nothing, tuple(n for n in self.requests if not held[n]))
+
+    def chances(self, cases: Sequence[Features]) -> Array:
+        return expit(self.evidence(cases) @ self.blend)
+
+    def evidence(self, cases: Sequence[Features]) -> Array:
+        weights = BUILT_IN["quality"]
+        built_in = [sum(weight * case.get(name, 1) for name, weight in weights.items()) for case in cases]
+        votes = (
+            self._booster.predict(table(cases, self.features), num_threads=1)
+            if self.forest
+            else np.full(len(cases), 0.5)
+        )
+        return np.column_stack([built_in, logit(np.clip(votes, 0.02, 0.98)), np.ones(len(cases))])
+
+    @cached_property
+    def _booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.forest)
+
+
+def table(cases: Sequence[Features], names: Sequence[str]) -> Array:
+    return np.array([[case.get(name, np.nan) for name in names] for case in cases], np.float32)
+
+
+def train_quality(cases: Sequence[Features], found: Array) -> tuple[QualityModel, Skill]:
+    """`found` tells, for each bug in filing order, whether a fixed file was in its first 20."""
+    cut = validation_start(len(cases))
+    if len(cases) < FEWEST_EXAMPLES:
+        raise CannotTrain(f"{len(cases)} linked bugs could be searched, and it takes {FEWEST_EXAMPLES}")
+    if min(found[:cut].sum(), (~found[:cut]).sum()) < FEWEST_OF_A_KIND:
+        raise CannotTrain(
+            f"the files of {found.sum()} of {len(found)} bugs were found, which leaves too few of one kind"
+        )
+    evidence = _with_forest(cases[:cut], found[:cut]).evidence(cases[cut:])
+    blend = softmax.fit_binary(evidence, found[cut:], np.array([0.6, 0.4, 0]), np.array([30, 30, 2]))
+    chances = expit(evidence @ blend)
+    threshold, requests = warning_threshold(chances, found[cut:]), _helpful(cases, found)
+    model = replace(_with_forest(cases, found), blend=tuple(blend.tolist()), threshold=threshold, requests=requests)
+    return model, separation(chances, found[cut:])
+
+
+def warning_threshold(chances: Array, found: Array) -> float:
+    """The highest that warns at most a third of reports, which missed at least twice as often as the rest."""
+    for threshold in np.arange(HIGHEST_THRESHOLD, 0.1, -0.05):
+        warned = chances < threshold
+        if warned.sum() < 5:  # too few to judge by, so only the plainly poor are warned
+            return float(min(threshold, BUILT_IN_THRESHOLD))
+        if warned.mean() <= 1 / 3 and (~found[warned]).mean() >= 2 * (~found[~warned]).mean():
+            return float(threshold)
+    return 0.1
+
+
+def _with_forest(cases: Sequence[Features], found: Array) -> QualityModel:
+    import lightgbm
+
+    names = tuple(name for name in cases[0] if not np.isnan(table(cases, [name])).all())
+    forest = lightgbm.train(FOREST, lightgbm.Dataset(table(cases, names), found), TREES)
+    return QualityModel(forest.model_to_string(), names)
+
+
+def _helpful(cases: Sequence[Features], found: Array) -> tuple[str, ...]:
+    """What to ask for, by how much more often this project's reports that had it led to the code."""
+    gains = {}
+    for name in REQUESTS:
+        held = table(cases, [f"has_{name}"])[:, 0] > 0
+        with_it, without = ((found[group].sum() + 20 * found.mean()) / (group.sum() + 20) for group in (held, ~held))
+        gains[name] = with_it - without
+    ranked = sorted(REQUESTS, key=lambda name: -round(gains[name], 2))
+    return tuple(name for name in ranked if gains[name] > -0.02) or tuple(ranked[:1])

@@ -1,0 +1,66 @@
+"""How a trained part did on issues that it had not seen, beside the trivial answer."""
+
+from dataclasses import dataclass
+from math import hypot
+
+import numpy as np
+
+from models.arrays import Array
+
+NOISE = 1.96  # standard errors
+FEWEST_CASES = 10
+
+
+@dataclass(frozen=True)
+class Skill:
+    """Higher is better. `error` is the standard error of the gain over the trivial answer."""
+
+    measure: str
+    score: float
+    trivial: float
+    error: float
+    cases: int
+
+    @property
+    def gain(self) -> float:
+        return self.score - self.trivial
+
+    @property
+    def proven(self) -> bool:
+        return self.cases >= FEWEST_CASES and self.gain > NOISE * self.error
+
+    @property
+    def harmful(self) -> bool:
+        return self.cases >= FEWEST_CASES and self.gain < -NOISE * self.error
+
+    def __str__(self) -> str:
+        verdict = "better" if self.proven else "no proven skill"
+        return f"{self.measure} {self.score:.2f} against {self.trivial:.2f} on {self.cases} cases: {verdict}"
+
+    def worse_than(self, other: "Skill") -> bool:
+        enough = min(self.cases, other.cases) >= FEWEST_CASES
+        return enough and self.gain < other.gain - NOISE * hypot(self.error, other.error)
+
+
+class CannotTrain(Exception):
+    """The message says what the project's history lacks."""
+
+
+def paired(measure: str, scores: Array, trivial: Array) -> Skill:
+    error = float(np.std(scores - trivial) / np.sqrt(len(scores)))
+    return Skill(measure, float(np.mean(scores)), float(np.mean(trivial)), error, len(scores))
+
+
+def separation(scores: Array, truth: Array) -> Skill:
+    """AUC, with the Mann-Whitney standard error that it has under chance. Cases are those of the rarer class."""
+    yes, no = scores[truth], np.sort(scores[~truth])
+    if not len(yes) or not len(no):
+        return Skill("AUC", 0.5, 0.5, 0.5, 0)
+    beaten = (np.searchsorted(no, yes, "left") + np.searchsorted(no, yes, "right")) / 2
+    error = ((len(scores) + 1) / (12 * len(yes) * len(no))) ** 0.5
+    return Skill("AUC", float(beaten.mean() / len(no)), 0.5, error, min(len(yes), len(no)))
+
+
+def validation_start(count: int) -> int:
+    """The one time split: of cases in filing order, the newest quarter validates."""
+    return count - count // 4

@@ -1,0 +1,48 @@
+"""A linear model that chooses among alternatives: files for a report, classes for a label, earlier reports."""
+
+import numpy as np
+
+from models.arrays import Array
+
+
+def softmax(scores: Array) -> Array:
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def fit(
+    features: list[Array], right: list[Array], prior: Array, stiffness: float | Array, weights: Array | None = None
+) -> Array:
+    """Maximises the chance of choosing any right alternative, while `stiffness` holds the model near `prior`.
+
+    A case is an array of alternatives by features. One without a right alternative teaches nothing.
+    """
+    from scipy.optimize import minimize
+
+    cases = [case for case, marks in enumerate(right) if marks.any()]
+    if not cases:
+        return prior
+    rows, marks = (
+        np.concatenate([features[c] for c in cases]).astype(np.float32),
+        np.concatenate([right[c] for c in cases]),
+    )
+    sizes = np.array([len(right[case]) for case in cases])
+    starts, weight = np.cumsum(sizes) - sizes, np.ones(len(cases)) if weights is None else weights[cases]
+
+    def loss(model: Array) -> tuple[float, Array]:
+        scores = (rows @ model.astype(np.float32)).astype(float)
+        powers = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-200
+        every, good = np.add.reduceat(powers, starts), np.add.reduceat(powers * marks, starts)
+        slopes = powers * (np.repeat(weight / every, sizes) - marks * np.repeat(weight / good, sizes))
+        pull = stiffness * (model - prior)
+        return weight @ np.log(every / good) + pull @ (model - prior) / 2, slopes.astype(np.float32) @ rows + pull
+
+    return minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+
+
+def fit_binary(
+    features: Array, truth: Array, prior: Array, stiffness: float | Array, weights: Array | None = None
+) -> Array:
+    """Logistic regression, as a choice between a row of features and a row of zeros."""
+    pairs = np.stack([features, np.zeros_like(features)], axis=1)
+    return fit(list(pairs), list(np.stack([truth, ~truth], axis=1)), prior, stiffness, weights)

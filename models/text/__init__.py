@@ -1,0 +1,1 @@
+"""From a report's markup to prose, stack frames and search terms."""

@@ -1,0 +1,52 @@
+"""Search terms: `parseHTTPHeaders` gives `pars`, `http`, `header` and the whole identifier."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
+
+from Stemmer import Stemmer
+
+WORD = re.compile(r"\b[^\W\d]\w{1,79}\b")
+PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+STOP_WORDS = frozenset(
+    """about above after again all also am an and any are as at be because been before being below between both but
+    by can cannot could did didn do does doesn doing don during each few for from further had has have having he her
+    here him his how however if in into is isn it its itself just ll me more most my no nor not now of on once only or
+    other our out over own please re same she should so some such than thanks that the their them then there these
+    they this those through to too under until us ve very was we were what when where which while who whom why will
+    with won would you your""".split()
+)
+
+_stemmer = Stemmer("english", 0)
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text)
+
+
+@lru_cache(maxsize=500_000)
+def terms_of(word: str) -> tuple[str, ...]:
+    """A compound identifier's last term is the whole of it."""
+    parts = [part.lower() for part in PART.findall(word)] if word.isascii() else [word.lower()]
+    stems = tuple(_stemmer.stemWords([part for part in parts if len(part) > 1 and part not in STOP_WORDS]))
+    whole = word.replace("_", "").lower()
+    return (*stems, whole) if len(whole) > 1 and parts != [whole] else stems
+
+
+def terms(text: str) -> list[str]:
+    return [term for word in words(text) for term in terms_of(word)]
+
+
+def pairs(text: str) -> list[str]:
+    """Neighbouring stems, within identifiers and across words."""
+    stems = [stem for found in map(terms_of, words(text)) for stem in found[:-1] or found]
+    return [f"{first}+{second}" for first, second in pairwise(stems)]
+
+
+def count_terms(text: str) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for word, count in Counter(words(text)).items():
+        for term in terms_of(word):
+            counts[term] = counts.get(term, 0) + count
+    return counts

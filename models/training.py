@@ -1,0 +1,114 @@
+"""Training whatever a project's history allows, and recording what it did not."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import numpy as np
+
+from connectors.cache import Cache
+from connectors.git.links import fixing_commits
+from models.arrays import Array
+from models.keys4br.encoder import Encoder
+from models.labels.head import check_trainable
+from models.labels.model import train_labels
+from models.labels.scales import scales
+from models.labels.targets import TARGETS
+from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
+from models.localization.locator import Locator, train_locator
+from models.localization.ranking import Ranking
+from models.localization.search import LISTED, Search
+from models.localization.signals.text import bm25
+from models.model import Knowledge, Model
+from models.progress import Progress
+from models.quality.features.registry import features_of
+from models.quality.features.summary import Features
+from models.quality.model import train_quality
+from models.settings import ModelSettings
+from models.skill import CannotTrain, Skill, paired, validation_start
+
+MOST_FIXES = 1000  # the newest ones
+MOST_ISSUES = 5000
+
+
+@dataclass
+class Training:
+    """`knowledge` must hold the issues as they stood at `now`."""
+
+    knowledge: Knowledge
+    now: datetime
+    settings: ModelSettings
+    progress: Progress
+    skills: dict[str, Skill] = field(default_factory=dict)
+    examples: dict[str, int] = field(default_factory=dict)
+    untrained: dict[str, str] = field(default_factory=dict)  # with the reason
+
+    def __post_init__(self) -> None:
+        archive, searcher = self.knowledge.archive, self.knowledge.searcher
+        self.model = Model.built_in(self.settings)
+        self.commits = fixing_commits(archive.issues, searcher.links if searcher else (), self.now.timestamp())
+        self.bugs: list[FixedBug] = fixed_bugs(archive.reports, self.commits)[-MOST_FIXES:]
+
+    def learn_files(self) -> None:
+        """The ranker, and then the query-quality forest on rankings by weights that had not seen each bug."""
+        try:
+            trained = train_locator(self.settings.technique, self._searches("Learning to rank files"))
+        except CannotTrain as reason:
+            self.untrained |= dict.fromkeys(("files", "query_quality"), str(reason))
+            return
+        cases, ranks = quality_examples(self._searches("Measuring query quality"), trained.unseen)
+        validating = 1 / ranks[validation_start(len(ranks)) :]
+        self.model = replace(self.model, locator=trained.locator)
+        self.skills["files"], self.examples["files"] = paired("MRR", *validating.T), len(ranks)
+        listed = [position for position, case in enumerate(cases) if case]
+        try:
+            quality, self.skills["query_quality"] = train_quality(
+                [cases[n] for n in listed], ranks[listed, 0] <= LISTED
+            )
+            self.model, self.examples["query_quality"] = replace(self.model, quality=quality), len(listed)
+        except CannotTrain as reason:
+            self.untrained["query_quality"] = str(reason)
+
+    def learn_labels(self, encoder_for: Callable[["Training"], Encoder], cache: Cache) -> None:
+        """The encoder is asked for only if some head can be trained."""
+        archive, classes = self.knowledge.archive, scales(self.settings)
+        chosen = [position for position, issue in enumerate(archive.issues) if issue.is_bug][-MOST_ISSUES:]
+        issues, reports = [archive.issues[n] for n in chosen], [archive.reports[n] for n in chosen]
+        outcomes = {}
+        for name, target in TARGETS.items():
+            labels = [target.label(issue, self.now, classes) for issue in issues]
+            try:
+                check_trainable(list(filter(None, labels)))
+                outcomes[name] = labels
+            except CannotTrain as reason:
+                self.untrained[name] = str(reason)
+        if not outcomes:
+            self.untrained["encoder"] = "no label head could use it"
+            return
+        encoder = encoder_for(self)
+        vectors = encoder.embed(reports, cache, self.progress)
+        labelled = train_labels(
+            issues, reports, vectors, outcomes, encoder.version, self.now.timestamp(), self.settings
+        )
+        self.model = replace(self.model, labels=(labelled,))
+        for name, head in labelled.heads.items():
+            self.skills[name], self.examples[name] = head.skill, head.examples
+
+    def _searches(self, label: str) -> Iterable[tuple[Search, list[int]]]:
+        if not self.knowledge.searcher:
+            raise CannotTrain("the project has no repository")
+        return searches(self.knowledge.searcher, self.progress(self.bugs, label))
+
+
+def quality_examples(
+    examples: Iterable[tuple[Search, Sequence[int]]], unseen: dict[str, Locator]
+) -> tuple[list[Features], Array]:
+    """Each bug's features, empty where no file is listed, and its fixed file's rank by the locator and by BM25."""
+    cases, ranks = [], []
+    for search, fixed in examples:
+        ranking = unseen[search.report.filed.id].rank(search)
+        cases.append(features_of(ranking) if len(ranking.rows) else {})
+        ranks.append(
+            [found.rank_of(list(fixed)) for found in (ranking, Ranking(search, bm25(search), ranking.beliefs))]
+        )
+    return cases, np.array(ranks)

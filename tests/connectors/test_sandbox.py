@@ -1,0 +1,114 @@
+"""The sandbox against replies recorded from Bugzilla 5.2, and against Atlassian's OpenAPI files."""
+
+import gzip
+import json
+import re
+
+import jsonschema
+import pytest
+import requests
+
+from connectors.bugzilla.parse import parse_bug
+from connectors.issue import Attachment, rewind
+from connectors.sandbox.server import SandboxServer
+from connectors.sandbox.state import Sandbox
+from tests.factories import client, day, issue
+
+
+def recording(shared, prefix):
+    return json.loads(next((shared / "trackers/bugzilla-recordings").glob(f"{prefix}-*")).read_text())
+
+
+def shape(value, path=""):
+    """Every path in a JSON value with its type. Bug numbers as keys are all alike."""
+    if isinstance(value, dict):
+        return {(path, "object")}.union(
+            *(shape(item, f"{path}.{re.sub(r'^[0-9]+$', 'N', k)}") for k, item in value.items())
+        )
+    if isinstance(value, list):
+        return {(path, "array")}.union(*(shape(item, f"{path}[]") for item in value))
+    return {(path, type(value).__name__)}
+
+
+@pytest.mark.parametrize("prefix", [f"{number:02}" for number in range(1, 12)])
+def test_bugzilla_replies_have_the_recorded_status_and_shape(shared, prefix):
+    recorded = recording(shared, prefix)
+    request, expected = recorded["request"], recorded["response"]
+    sandbox = Sandbox("bugzilla", request["query"].get("product", "Widget"))
+    for number in (*range(99, 105), *range(201, 207)):
+        sandbox.add(issue(number, filed=36_500))
+    sandbox.edit("202", severity="critical", state="resolved", resolution="FIXED")
+    sandbox.hidden.add("204")
+    with SandboxServer(sandbox) as server:
+        query = request["query"] | {"Bugzilla_api_key": sandbox.token if recorded["as_user"] else "wrong"}
+        reply = requests.request(
+            request["method"], server.url + request["path"][1:], params=query, json=request["body"]
+        )
+    assert reply.status_code == expected["status"]
+    if prefix == "01":  # the sandbox gives only the fields that the bot reads
+        assert shape(reply.json()) < shape(expected["body"])
+    else:
+        assert shape(reply.json()) == shape(expected["body"])
+    if prefix == "03":
+        assert [bug["id"] for bug in reply.json()["bugs"]] == [101, 102, 103]
+    if expected["status"] >= 400:
+        assert reply.json() == expected["body"]
+
+
+def test_the_recorded_history_rewinds_to_the_bug_as_filed(shared):
+    bug = recording(shared, "01")["response"]["body"]["bugs"][0]
+    bug |= {"product": "Gadget", "component": "UI", "severity": "critical", "keywords": ["perf", "regression"]}
+    bug["history"] = recording(shared, "04")["response"]["body"]["bugs"][0]["history"]
+    bug["comments"] = recording(shared, "05")["response"]["body"]["bugs"]["202"]["comments"]
+    parsed = parse_bug(bug)
+    filed = rewind(parsed)
+    assert (filed.project, filed.components, filed.severity, filed.keywords) == ("Widget", ("Core",), "enhancement", ())
+    assert (filed.summary, filed.priority, filed.versions) == ("Saving crashes the editor", "", ())
+    assert [change.added for change in parsed.changes("state")] == ["resolved", "open"]
+    assert [comment.text for comment in parsed.comments] == [""]  # the duplicate notice would give the answer away
+
+
+def test_a_follow_up_is_not_taken_for_a_private_description(shared):
+    bug = recording(shared, "01")["response"]["body"]["bugs"][0]
+    parsed = parse_bug(bug | recording(shared, "06")["response"]["body"]["bugs"]["205"])
+    assert (parsed.description, [comment.text for comment in parsed.comments]) == ("", ["Public follow-up"])
+
+
+@pytest.mark.parametrize(
+    ("dialect", "file", "prefix"),
+    [("jira-cloud", "jira-cloud-v3", "/rest/api/3"), ("jira-dc", "jira-dc-10.3", "/api/2")],
+)
+def test_jira_requests_and_replies_follow_the_specification(shared, dialect, file, prefix):
+    """Cloud's v2 differs from the specified v3 only in how text is written."""
+    spec = json.loads(gzip.decompress((shared / f"trackers/{file}.openapi.json.gz").read_bytes()))
+    # Data Center's file calls every field an object, which its own example contradicts.
+    spec["components"]["schemas"]["IssueBean"]["properties"]["fields"] = {"type": "object"}
+    sandbox, exchanges = Sandbox(dialect, "P"), []
+    sandbox.page_size = 30
+    for number in range(1, 36):
+        sandbox.add(issue(number, attachments=(Attachment("a.log", "text/plain", day(1)),)))
+    for number in range(45):
+        sandbox.edit("1", who=str(number), priority=str(number), state=("open", "resolved")[number % 2])
+        sandbox.comment("1", "text", private=number == 3)
+    with SandboxServer(sandbox) as server:
+        server.intercept = lambda request, carry_out: exchanges.append((request, carry_out())) or exchanges[-1][1]
+        tracker = client(server, severity_field="Severity")
+        list(tracker.changed(day(0)))
+        tracker.post(tracker.read("1"), "text")
+
+    def check(value, content):
+        schema = content["application/json"]["schema"]
+        # Data Center's file gives one item's schema where the reply is a list of them.
+        for item in value if isinstance(value, list) and "$ref" in schema else [value]:
+            jsonschema.Draft4Validator(schema | {"components": spec["components"]}).validate(item)
+
+    for request, reply in exchanges:
+        path = re.sub(r"^/issue/\d+", "/issue/{issueIdOrKey}", request.path.removeprefix("/rest/api/2"))
+        operation = spec["paths"][prefix + path.replace("/project/P", "/project/{projectIdOrKey}")][
+            request.method.lower()
+        ]
+        assert set(request.query) <= {parameter["name"] for parameter in operation.get("parameters", ())}
+        check(reply.body, operation["responses"][str(reply.status)]["content"])
+        if request.method == "POST" and dialect == "jira-cloud":  # Data Center's calls a property's JSON a string
+            check(request.body, operation["requestBody"]["content"])
+    assert len({request.path for request, _ in exchanges}) >= 8
