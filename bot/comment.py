@@ -61,7 +61,10 @@ class _Writer:
 
     def advice(self) -> dict[str, str]:
         proposals = {name: self._undecided(name) for name in ("component", "severity", "priority")}
-        return {name: found.proposal for name, found in proposals.items() if found and found.proposal}
+        advice = {name: found.proposal for name, found in proposals.items() if found and found.proposal}
+        if advice.get("component") in self.project.config.retired_components:
+            del advice["component"]
+        return advice
 
     def proposal(self, name: str, value: str) -> Line:
         prediction = self.triage.labels[name]
@@ -89,10 +92,18 @@ class _Writer:
                     yield (said, *self._reason(prediction))
 
     def duplicates(self) -> Iterator[Line]:
-        likely = (found.issue for found in self.triage.duplicates if found.likely and "duplicate" not in self.hidden)
-        for issue in self._allowed(likely, 1):
-            state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
-            yield ("Possible duplicate: ", _cite(issue), ", ", Quote(issue.summary), " (", Quote(state), ")")
+        found = self.triage.duplicates
+        kinds = {
+            "Possible duplicate": [each.issue for each in found if each.likely and "duplicate" not in self.hidden],
+            "Related": [
+                each.issue for each in found if each.related and each.issue.is_fixed and "related" not in self.hidden
+            ],
+        }
+        for title, issues in kinds.items():
+            for issue in self._allowed(issues, 1):
+                state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
+                yield (f"{title}: ", _cite(issue), ", ", Quote(issue.summary), " (", Quote(state), ")")
+                return
 
     def warning(self) -> Iterator[Line]:
         quality = self.triage.quality

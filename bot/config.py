@@ -85,6 +85,7 @@ class ProjectConfig(ModelSettings):
     comments_per_hour: int = Field(30, ge=1)
     opt_out: str = "no-triage-bot"
     ignore_reporters: tuple[str, ...] = ()
+    retired_components: tuple[str, ...] = ()
     hide_lines: tuple[LineName, ...] = ()
 
 
@@ -135,7 +136,9 @@ def load_config(path: Path) -> Config:
     except ValidationError as error:
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")  # a typo explains the rest
         raise InputError(f"{path}: {_explain(first)}") from None
-    folders = {name: path.parent / Path(getattr(config.encoder, name)).expanduser() for name in ("base", "reuse")}
+    folders = {
+        name: path.parent / Path(getattr(config.encoder, name)).expanduser() for name in ("base", "reuse", "synonyms")
+    }
     local = {name: str(f.resolve()) for name, f in folders.items() if getattr(config.encoder, name) and f.is_dir()}
     return config.model_copy(update={"encoder": config.encoder.model_copy(update=local)})
 

@@ -1,22 +1,25 @@
 """A project's history, code and live model, held in memory and kept current."""
 
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from connectors.errors import InputError
 from connectors.git.links import link_commits
 from connectors.git.mirror import is_url
-from connectors.issue import Issue
+from connectors.issue import Issue, rewind
 from models.archive import Archive
 from models.keys4br.encoder import Encoder, text_key
 from models.localization.history import ChangeLog
 from models.localization.index import CodeIndex
 from models.localization.search import Searcher
 from models.model import MODEL, Knowledge, Model
+from models.progress import Progress
 from models.text.report import Report
 
 if TYPE_CHECKING:
     from bot.project import Project
+    from models.training import Training
 
 
 class Memory:
@@ -48,6 +51,15 @@ class Memory:
         self._knowledge = Knowledge(archive, Searcher(self._index, self._changes, archive, links))
         return self._knowledge
 
+    def training(self, as_of: datetime | None, progress: Progress) -> "Training":
+        """Set up on the issues as they stood then."""
+        from models.training import Training
+
+        issues = (
+            [rewind(issue, as_of) for issue in self._project.issues.all() if issue.created < as_of] if as_of else None
+        )
+        return Training(self.knowledge(issues), as_of or datetime.now(UTC), self._project.config, progress)
+
     def model(self) -> tuple[int | None, Model]:
         """The live version and its model; before any training, no version and the built-in settings."""
         live = self._project.versions.live()
@@ -62,11 +74,11 @@ class Memory:
 
     def encoder(self, version: str) -> Encoder:
         if version not in self._encoders:
-            self._encoders[version] = Encoder(self._project.workspace.config.data_dir / "encoders" / version)
+            self._encoders[version] = Encoder(self._project.workspace.encoders / version, self._project.cache)
         return self._encoders[version]
 
     def forget_vectors(self, issue: Issue) -> None:
-        self._project.cache.forget(text_key(Report(issue).gist))
+        self._project.cache.forget(text_key(Report(issue)))
 
     @cached_property
     def _index(self) -> CodeIndex:

@@ -42,6 +42,7 @@ class Workspace:
         except OSError as error:
             raise InputError(f"data_dir: cannot use {config.data_dir}: {error.strerror}") from None
         self.cache = FileCache(config.data_dir / "cache.db")
+        self.encoders = config.data_dir / "encoders"
         self._projects = {name: Project(self, name) for name in config.projects}
 
     def project(self, name: str) -> "Project":

@@ -10,7 +10,8 @@ from models.training import Training
 
 # A part that keeps its place is replaced after this long anyway: it grows stale, and remembers purged issues.
 LONGEST_HOLD = 14 * 86_400
-PARTS = (*TARGETS, "files", "query_quality")
+OF_CODE = ("files", "query_quality")
+PARTS = (*TARGETS, "duplicates", *OF_CODE)
 
 Parts = dict[str, dict[str, Any]]
 
@@ -21,11 +22,12 @@ def promote(training: Training, live: Model, records: Parts) -> tuple[Model, Par
     for name in PARTS:
         skill, record = training.skills.get(name), records.get(name, {})
         if not skill:
-            fallback = "" if name in TARGETS or not training.knowledge.searcher else "; built-in settings serve"
+            built_in = name == "duplicates" or (name in OF_CODE and training.knowledge.searcher)
+            fallback = "; built-in settings serve" if built_in else ""
             parts[name] = {"outcome": f"not trained: {training.untrained[name]}{fallback}"}
             continue
         comparable = "measure" in record and 0 <= now - record["trained"] < LONGEST_HOLD
-        if name not in TARGETS and live.locator.technique != training.model.locator.technique:
+        if name in OF_CODE and live.locator.technique != training.model.locator.technique:
             comparable = False
         before = Skill(**{key: record[key] for key in asdict(skill)}) if comparable else None
         if before and (skill.worse_than(before) or (skill.harmful and not before.harmful)):
@@ -50,6 +52,7 @@ def _merge(candidate: Model, live: Model, held: set[str]) -> Model:
     return replace(
         candidate,
         labels=tuple(group for group in groups if group.heads),
+        duplicates=(live if "duplicates" in held else candidate).duplicates,
         locator=(live if "files" in held else candidate).locator,
         quality=(live if "query_quality" in held else candidate).quality,
     )

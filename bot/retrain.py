@@ -1,7 +1,7 @@
 """`bot retrain`: link fixes, train, validate, promote."""
 
 import logging
-from datetime import UTC, datetime
+from datetime import datetime
 
 from filelock import FileLock, Timeout
 
@@ -10,10 +10,8 @@ from bot.project import Project
 from bot.promotion import promote
 from bot.store.versions import Version
 from connectors.errors import InputError
-from connectors.issue import rewind
 from models.model import MODEL, Model
 from models.progress import Progress, silent
-from models.training import Training
 
 log = logging.getLogger(__name__)
 
@@ -32,27 +30,20 @@ def retrain(project: Project, as_of: datetime | None = None, progress: Progress 
         lock.release()
 
 
-def start_training(project: Project, as_of: datetime | None, progress: Progress) -> Training:
-    issues = project.issues.all()
-    if as_of:
-        issues = [rewind(issue, as_of) for issue in issues if issue.created < as_of]
-    if not issues:
+def _retrain(project: Project, as_of: datetime | None, progress: Progress) -> Version:
+    project.fetch_code()
+    training, current = project.memory.training(as_of, progress), project.versions.live()
+    if not training.knowledge.archive.issues:
         raise InputError(
             f"{project.name} has no issues{' from before then' * bool(as_of)}: run `bot sync` or `bot import` first"
         )
-    project.fetch_code()
-    return Training(project.memory.knowledge(issues), as_of or datetime.now(UTC), project.config, progress)
-
-
-def _retrain(project: Project, as_of: datetime | None, progress: Progress) -> Version:
-    training, current = start_training(project, as_of, progress), project.versions.live()
     try:
         live, records = project.memory.model()[1], current.summary["parts"] if current else {}
     except InputError:  # its file is lost, which this retrain mends
         live, records = Model.built_in(project.config), {}
     encoder = EncoderChoice(project, records.get("encoder", {}))
     training.learn_files()
-    training.learn_labels(encoder, project.cache)
+    training.learn_labels(encoder)
     model, parts = promote(training, live, records)
     parts["encoder"] = (
         {"outcome": f"not tuned: {reason}"} if (reason := training.untrained.get("encoder")) else encoder.record

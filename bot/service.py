@@ -25,12 +25,12 @@ class Service:
         self.workspace, self._config_file = workspace, config_file
         settings = workspace.config.service
         defaults = {"coalesce": True, "misfire_grace_time": None}
-        self._scheduler = BackgroundScheduler(timezone=settings.time_zone or None, job_defaults=defaults)
-        self._scheduler.add_job(
+        self.scheduler = BackgroundScheduler(timezone=settings.time_zone or None, job_defaults=defaults)
+        self.scheduler.add_job(
             self.poll_all, "interval", seconds=settings.poll_seconds, next_run_time=datetime.now(UTC)
         )
         at = settings.retrain_at
-        self._scheduler.add_job(self.retrain, "cron", hour=at.hour, minute=at.minute, second=at.second)
+        self.scheduler.add_job(self.retrain, "cron", hour=at.hour, minute=at.minute, second=at.second)
         self.stopping = threading.Event()
         self._resting: dict[str, float] = {}  # by tracker, until when
         self._first_trained: set[str] = set()
@@ -42,12 +42,12 @@ class Service:
         self._check_trackers()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stopping.set())
-        self._scheduler.start()
+        self.scheduler.start()
         log.info("started")
         self.stopping.wait()
         for child in list(self._children):
             child.terminate()
-        self._scheduler.shutdown()
+        self.scheduler.shutdown()
         log.info("stopped")
 
     def poll_all(self) -> None:
@@ -83,7 +83,7 @@ class Service:
             log.info("%s: %s %s %s", project.name, key, entry.state, entry.reason)
         if project.name not in self._first_trained and not self.stopping.is_set() and not project.versions.live():
             self._first_trained.add(project.name)
-            self._scheduler.add_job(self.retrain, args=["--project", project.name])
+            self.scheduler.add_job(self.retrain, args=["--project", project.name])
         if result.error:
             raise result.error
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from bot.project import Project
 from connectors.issue import Issue
 from models.archive import filing_order
-from models.arrays import Array
-from models.duplicates.search import Duplicate, find_duplicates
+from models.duplicates.model import Duplicate
+from models.duplicates.neighbours import Embed, find_neighbours
 from models.labels.model import Prediction
+from models.labels.precedents import Precedents
 from models.localization.ranking import LocatedFile
 from models.model import Knowledge, Model
 from models.progress import Progress, silent
@@ -27,12 +28,16 @@ class Triage:
     quality: Quality | None
 
 
-def triage(report: Report, knowledge: Knowledge, model: Model, vectors: Mapping[str, Array]) -> Triage:
-    """Sees only what existed when the report was filed. `vectors` are its embeddings, by encoder."""
+def triage(report: Report, knowledge: Knowledge, model: Model, encoders: Mapping[str, Embed]) -> Triage:
+    """Sees only what existed when the report was filed."""
+    archive = knowledge.archive
+    near = {
+        name: find_neighbours(report, archive, encoders.get(name)) for name in {*encoders, model.duplicates.encoder}
+    }
+    duplicates = model.duplicates.find(near[model.duplicates.encoder])
     labels: dict[str, Prediction] = {}
     for group in model.labels:
-        labels |= group.predict(report, vectors[group.encoder], knowledge.archive)
-    duplicates = find_duplicates(report, knowledge.archive)
+        labels |= group.predict(Precedents.of(near[group.encoder], archive), encoders[group.encoder]([report])[0])
     search = knowledge.searcher and knowledge.searcher.search(report)
     if not search:
         return Triage(report, labels, duplicates, [], None)
@@ -41,11 +46,18 @@ def triage(report: Report, knowledge: Knowledge, model: Model, vectors: Mapping[
 
 
 def triage_all(
-    project: Project, issues: Sequence[Issue], model: Model | None = None, progress: Progress = silent
+    project: Project,
+    issues: Sequence[Issue],
+    model: Model | None = None,
+    progress: Progress = silent,
+    with_code: bool = True,
 ) -> Iterator[Triage]:
     """In filing order, so that the code index only moves forward. Uses the live model unless given another."""
     knowledge, model = project.memory.knowledge(), model or project.memory.model()[1]
+    knowledge = knowledge if with_code else Knowledge(knowledge.archive, None)
     reports = [knowledge.archive.report(issue) for issue in sorted(issues, key=filing_order)]
-    vectors = {name: project.memory.encoder(name).embed(reports, project.cache, progress) for name in model.encoders}
-    for position, report in enumerate(progress(reports, "Triaging")):
-        yield triage(report, knowledge, model, {name: rows[position] for name, rows in vectors.items()})
+    encoders = {name: project.memory.encoder(name).embed for name in model.encoders}
+    for embed in encoders.values():
+        embed(reports, progress)  # in batches, which is faster than one at a time
+    for report in progress(reports, "Triaging"):
+        yield triage(report, knowledge, model, encoders)

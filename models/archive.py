@@ -10,7 +10,7 @@ from math import log
 from connectors.issue import Issue, rewind
 from models.arrays import Array
 from models.text.report import Report
-from models.text.series import TextSeries
+from models.text.series import SMOOTHING, TextSeries
 
 
 def filing_order(issue: Issue) -> tuple[datetime, int, str]:
@@ -42,28 +42,29 @@ class Archive:
     def summary_cosines(self, report: Report) -> Array:
         return self._summaries.cosines(report.summary_terms, self.earlier(report))
 
+    def opening_cosines(self, report: Report) -> Array:
+        return self._openings.cosines(report.opening_terms, self.earlier(report))
+
     def rarity(self, terms: Iterable[str], report: Report) -> Array:
         """From 0 for a term that all earlier reports use to 1 for one that none does."""
         earlier = self.earlier(report)
-        return self._texts.idf(terms, earlier) / log(earlier + 2)
+        return self._texts.idf(terms, earlier) / log(earlier + SMOOTHING)
 
     def by_same_reporter(self, report: Report) -> list[int]:
-        return self._before(self._by_reporter.get(report.filed.reporter, []), report) if report.filed.reporter else []
-
-    def filed_in_same_component(self, report: Report) -> list[int]:
-        positions = {p for name in report.filed.components for p in self._by_component.get(name, [])}
-        return self._before(sorted(positions), report)
+        positions = self._by_reporter.get(report.filed.reporter, [])
+        return positions[: bisect_left(positions, self.earlier(report))]
 
     @cached_property
     def by_key(self) -> dict[str, int]:
         return {issue.key: position for position, issue in enumerate(self.issues)}
 
-    def _before(self, positions: list[int], report: Report) -> list[int]:
-        return positions[: bisect_left(positions, self.earlier(report))]
-
     @cached_property
     def _texts(self) -> TextSeries:
         return TextSeries([report.terms for report in self.reports])
+
+    @cached_property
+    def _openings(self) -> TextSeries:
+        return TextSeries([report.opening_terms for report in self.reports])
 
     @cached_property
     def _summaries(self) -> TextSeries:
@@ -71,16 +72,8 @@ class Archive:
 
     @cached_property
     def _by_reporter(self) -> dict[str, list[int]]:
-        return _positions((report.filed.reporter,) for report in self.reports)
-
-    @cached_property
-    def _by_component(self) -> dict[str, list[int]]:
-        return _positions(report.filed.components for report in self.reports)
-
-
-def _positions(values: Iterable[tuple[str, ...]]) -> dict[str, list[int]]:
-    positions = defaultdict(list)
-    for position, names in enumerate(values):
-        for name in names:
-            positions[name].append(position)
-    return positions
+        positions = defaultdict(list)
+        for position, issue in enumerate(self.issues):
+            if issue.reporter:
+                positions[issue.reporter].append(position)
+        return positions

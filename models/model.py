@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from models.archive import Archive
 from models.built_in import BUILT_IN
+from models.duplicates.model import DuplicateModel
 from models.labels.model import LabelModel
 from models.localization.locator import Locator
 from models.localization.search import Searcher
@@ -24,16 +25,17 @@ class Model:
     """Stored as JSON, so loading one runs no code. There are several label models while an older head is held."""
 
     labels: tuple[LabelModel, ...]
+    duplicates: DuplicateModel
     locator: Locator
     quality: QualityModel
 
     @classmethod
     def built_in(cls, settings: ModelSettings) -> "Model":
-        return cls((), Locator(settings.technique, BUILT_IN["ranker"]), QualityModel())
+        return cls((), DuplicateModel.built_in(), Locator(settings.technique, BUILT_IN["ranker"]), QualityModel())
 
     @property
     def encoders(self) -> set[str]:
-        return {labels.encoder for labels in self.labels}
+        return {self.duplicates.encoder, *(labels.encoder for labels in self.labels)} - {""}
 
 
 MODEL = TypeAdapter(Model)

@@ -12,17 +12,27 @@ class Settings(BaseModel):
 
 
 class EncoderSettings(Settings):
-    base: str = "FacebookAI/roberta-base"
+    base: str = "sentence-transformers/all-distilroberta-v1"
     reuse: str = ""
-    tuning_minutes: float = Field(3, gt=0)
+    shared: bool = False
+    tuning: Literal["adalora", "lora", "frozen", "none"] = "adalora"
+    contrastive: bool = True
+    tuning_minutes: float = Field(2, gt=0)
     epochs: int = Field(3, ge=1)
-    max_tokens: int = Field(128, ge=16, le=512)
-    min_keywords: int = Field(2, ge=1)
+    sentences: Literal["at_least", "top", "whole"] = "at_least"
+    sentence_count: int = Field(2, ge=1)
     generations: int = Field(30, ge=1)
+    traces: Literal["replace", "keep", "remove", "rewrite"] = "replace"
+    drop_logs: bool = True
+    max_tokens: int = Field(96, ge=16, le=512)
+    pooling: Literal["mean", "first"] = "mean"
+    synonyms: str = "distilbert/distilroberta-base"
 
 
 class ModelSettings(Settings):
     technique: Technique = "learnt"
+    classifier: Literal["combined", "svm", "layer", "cnn"] = "combined"
+    balance: bool = False
     precision: float = Field(0.75, gt=0, le=1)
     severities: dict[str, Literal["severe", "normal", "minor"]] = {}
     priorities: dict[str, Literal["high", "medium", "low"]] = {}

@@ -9,6 +9,7 @@ from models.arrays import Array
 
 NOISE = 1.96  # standard errors
 FEWEST_CASES = 10
+FEWEST_SUGGESTIONS = 5
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,15 @@ def separation(scores: Array, truth: Array) -> Skill:
 def validation_start(count: int) -> int:
     """The one time split: of cases in filing order, the newest quarter validates."""
     return count - count // 4
+
+
+def earned_threshold(chances: Array, right: Array, precision: float) -> float | None:
+    """The lowest chance, above even, from which suggestions beat the precision by a standard error."""
+    order = np.argsort(-chances, kind="stable")
+    count = np.arange(1, len(order) + 1)
+    assured = np.cumsum(right[order]) / count - np.sqrt(precision * (1 - precision) / count)
+    reached = (assured >= precision) & (count >= FEWEST_SUGGESTIONS) & (chances[order] > 0.5)
+    if not reached.any():
+        return None
+    lowest = float(chances[order][reached][-1])
+    return min(lowest, precision) if reached[-1] else lowest  # with no case below it, nothing speaks against more

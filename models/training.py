@@ -3,17 +3,24 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 
 import numpy as np
 
-from connectors.cache import Cache
 from connectors.git.links import fixing_commits
+from connectors.issue import Issue
 from models.arrays import Array
+from models.duplicates.model import DuplicateModel, duplicate_groups, train_duplicates
+from models.duplicates.neighbours import Neighbours, find_neighbours
 from models.keys4br.encoder import Encoder
-from models.labels.head import check_trainable
-from models.labels.model import train_labels
+from models.keys4br.keywords import find_keywords
+from models.keys4br.synonyms import Synonyms
+from models.labels.bulk_edits import bulk_edited
+from models.labels.head import Classes, check_trainable
+from models.labels.precedents import Precedents
 from models.labels.scales import scales
 from models.labels.targets import TARGETS
+from models.labels.training import LabelTraining
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
 from models.localization.locator import Locator, train_locator
 from models.localization.ranking import Ranking
@@ -69,30 +76,61 @@ class Training:
         except CannotTrain as reason:
             self.untrained["query_quality"] = str(reason)
 
-    def learn_labels(self, encoder_for: Callable[["Training"], Encoder], cache: Cache) -> None:
-        """The encoder is asked for only if some head can be trained."""
-        archive, classes = self.knowledge.archive, scales(self.settings)
+    def learn_labels(self, encoder_for: Callable[["Training"], Encoder]) -> None:
+        """The label heads and the duplicate search. The encoder is asked for only if some head can be trained."""
+        archive = self.knowledge.archive
         chosen = [position for position, issue in enumerate(archive.issues) if issue.is_bug][-MOST_ISSUES:]
         issues, reports = [archive.issues[n] for n in chosen], [archive.reports[n] for n in chosen]
-        outcomes = {}
+        outcomes = self._outcomes(issues)
+        encoder = encoder_for(self) if outcomes else None
+        if encoder:
+            encoder.embed(reports, self.progress)
+        else:
+            self.untrained["encoder"] = "no label head could use it"
+        precedents = cache(
+            lambda report: Precedents.of(find_neighbours(report, archive, encoder.embed if encoder else None), archive)
+        )
+        newer = [
+            precedents(report).near for report in self.progress(reports[len(reports) // 2 :], "Finding similar issues")
+        ]
+        self._learn_duplicates(newer, encoder.version if encoder else "")
+        if encoder:
+            made = encoder.recipe.settings
+            synonyms = Synonyms(made, self.keywords(made.generations), self.progress) if self.settings.balance else None
+            training = LabelTraining(issues, reports, encoder, precedents, self.settings, synonyms)
+            heads = {
+                name: training.head(name, outcomes[name]) for name in self.progress(list(outcomes), "Training heads")
+            }
+            self.model = replace(self.model, labels=(training.model(heads),))
+            for name, head in heads.items():
+                self.skills[name], self.examples[name] = head.skill, head.examples
+
+    def keywords(self, generations: int) -> dict[str, set[str]]:
+        """Of each fixed bug, by its id."""
+        examples = self._searches("Searching for keywords") if self.knowledge.searcher else ()
+        return {search.report.filed.id: find_keywords(search, fixed, generations) for search, fixed in examples}
+
+    def _outcomes(self, issues: Sequence[Issue]) -> dict[str, list[Classes]]:
+        outcomes, classes, spoilt = {}, scales(self.settings), bulk_edited(issues)
         for name, target in TARGETS.items():
-            labels = [target.label(issue, self.now, classes) for issue in issues]
+            labels = [
+                target.label(i, self.now, classes) if spoilt[i.id].isdisjoint(target.spoilt_by) else () for i in issues
+            ]
             try:
                 check_trainable(list(filter(None, labels)))
                 outcomes[name] = labels
             except CannotTrain as reason:
                 self.untrained[name] = str(reason)
-        if not outcomes:
-            self.untrained["encoder"] = "no label head could use it"
-            return
-        encoder = encoder_for(self)
-        vectors = encoder.embed(reports, cache, self.progress)
-        labelled = train_labels(
-            issues, reports, vectors, outcomes, encoder.version, self.now.timestamp(), self.settings
-        )
-        self.model = replace(self.model, labels=(labelled,))
-        for name, head in labelled.heads.items():
-            self.skills[name], self.examples[name] = head.skill, head.examples
+        return outcomes
+
+    def _learn_duplicates(self, cases: Sequence[Neighbours], encoder: str) -> None:
+        groups = duplicate_groups(self.knowledge.archive.issues)
+        try:
+            model, self.skills["duplicates"] = train_duplicates(cases, groups, encoder, self.settings.precision)
+            self.examples["duplicates"] = len(cases)
+        except CannotTrain as reason:
+            model, self.untrained["duplicates"] = DuplicateModel.built_in(encoder), str(reason)
+        self.model = replace(self.model, duplicates=model)
 
     def _searches(self, label: str) -> Iterable[tuple[Search, list[int]]]:
         if not self.knowledge.searcher:

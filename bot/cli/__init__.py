@@ -2,7 +2,7 @@
 
 import sys
 
-from bot.cli import admin, issues  # noqa: F401 (they register their commands)
+from bot.cli import admin, issues, measures  # noqa: F401 (they register their commands)
 from bot.cli.app import app
 from connectors.errors import InputError
 

@@ -70,7 +70,7 @@ def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
         reporter = f"reporter-{chance.randrange(8)}@example.org"
         issue = sandbox.file(summary, text, **DEFAULTS, created=filed, updated=filed, reporter=reporter)
         steps: list[dict[str, Any]] = [labels, {"state": "resolved", "resolution": "FIXED"}]
-        if action == "restore":
+        if action in ("reset", "restore", "export"):
             steps += [{"state": "open", "resolution": ""}, steps[-1]]
         for hours, fields in enumerate(steps, 1):
             issue = edited(issue, filed + timedelta(hours=4 * hours), "triager@example.org", **fields)
@@ -86,14 +86,15 @@ def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
         repository,
         "fast-import",
         "--quiet",
-        stdin="".join(part for commit in commits for part in _import_commands(*commit)),
+        stdin="".join(part for commit in commits for part in commit_commands(*commit)),
     )
     return Sample(sandbox, repository)
 
 
-def _import_commands(when: datetime, message: str, files: dict[str, str]) -> Iterator[str]:
+def commit_commands(when: datetime, message: str, files: dict[str, str], parent: str = "") -> Iterator[str]:
+    """For `git fast-import`."""
     yield f"commit refs/heads/main\ncommitter Sample <sample@example.org> {int(when.timestamp())} +0000\n"
-    yield f"data {len(message.encode())}\n{message}\n"
+    yield f"data {len(message.encode())}\n{message}\n" + (f"from {parent}\n" if parent else "")
     for path, text in files.items():
         yield f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n"
 

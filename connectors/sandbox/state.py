@@ -44,7 +44,7 @@ class Sandbox:
         self.clock_offset = timedelta()
         self.search_lag = timedelta()
         self.lock = threading.RLock()
-        self._comments = 0
+        self._comments = self._last_id = 0
         for issue in issues:
             self.add(issue)
 
@@ -56,12 +56,13 @@ class Sandbox:
         number = issue.key.rpartition("-")[2]
         key = number if self.dialect == "bugzilla" else f"{self.project}-{number}"
         with self.lock:
+            self._last_id = max(self._last_id, int(issue.id))
             self.issues[issue.id] = replace(issue, key=key, project=self.project, history=issue.history or ())
             return self.issues[issue.id]
 
     def file(self, summary: str, description: str = "", **fields: Any) -> Issue:
         with self.lock:
-            id, now = str(max(map(int, self.issues), default=0) + 1), self.now()
+            id, now = str(self._last_id + 1), self.now()
             usual: dict[str, Any] = {"created": now, "updated": now, "reporter": "reporter@example.org"}
             return self.add(Issue(id, id, self.project, summary=summary, description=description, **usual | fields))
 

@@ -33,6 +33,12 @@ def load(architecture: str, folder: Path, **options: Any) -> tuple[Any, Any]:
     )
 
 
+def pool(hidden: Any, present: Any, pooling: str) -> Any:
+    """From a vector a token to a unit vector a text."""
+    pooled = hidden[:, 0] if pooling == "first" else (hidden * present[..., None]).sum(dim=1)
+    return pooled / pooled.norm(dim=1, keepdim=True)
+
+
 def _download(base: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -15,7 +16,7 @@ from connectors.cache import Cache, cached
 from connectors.errors import InputError
 from models.arrays import Array
 from models.keys4br import base
-from models.keys4br.texts import TuningTexts
+from models.keys4br.texts import TuningTexts, encoder_sentences
 from models.progress import Progress, silent
 from models.settings import EncoderSettings
 from models.text.report import Report
@@ -25,7 +26,7 @@ BATCH = 16
 
 @dataclass(frozen=True)
 class Recipe:
-    """How an encoder was made. `losses` are the mean masked-word loss over the first and the last fifth of steps."""
+    """How an encoder was made. `losses` are the mean loss over the first and the last fifth of steps."""
 
     settings: EncoderSettings
     revision: str | None
@@ -39,53 +40,31 @@ class Recipe:
 RECIPE = TypeAdapter(Recipe)
 
 
-def text_key(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def text_key(report: Report) -> str:
+    return hashlib.sha256(report.text.encode()).hexdigest()
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.version = folder, folder.name
+    def __init__(self, folder: Path, cache: Cache) -> None:
+        self.folder, self.version, self._cache = folder, folder.name, cache
+        self._remembered: WeakKeyDictionary[Report, Array] = WeakKeyDictionary()
         try:
             self.recipe = RECIPE.validate_json((folder / "recipe.json").read_bytes())
         except OSError:
             raise InputError(f"there is no encoder in {folder}") from None
 
-    @classmethod
-    def tuned(cls, home: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> "Encoder":
-        from safetensors.torch import save
-
-        from models.keys4br.tuning import tune
-
-        folder, revision = base.locate(settings.base)
-        result = tune(folder, texts.texts, settings, progress)
-        fifth = max(len(result.losses) // 5, 1)
-        losses = float(np.mean(result.losses[:fifth])), float(np.mean(result.losses[-fifth:]))
-        ranks = tuple(len(weight) for name, weight in result.weights.items() if name.endswith(".down"))
-        recipe = RECIPE.dump_json(
-            Recipe(settings, revision, texts.source, len(texts.texts), len(result.losses), losses, ranks)
-        )
-        adapter = save(result.weights)
-        target = home / hashlib.sha256(recipe + adapter).hexdigest()[:16]
-        if not target.exists():
-            home.mkdir(parents=True, exist_ok=True)
-            draft = Path(tempfile.mkdtemp(prefix="draft-", dir=home))
-            (draft / "adapter.safetensors").write_bytes(adapter)
-            (draft / "recipe.json").write_bytes(recipe)
-            draft.rename(target)
-        return cls(target)
-
-    def embed(self, reports: Sequence[Report], cache: Cache, progress: Progress = silent) -> Array:
+    def embed(self, reports: Sequence[Report], progress: Progress = silent) -> Array:
         """Unit vectors, a row a report. The network is loaded only if some text is not in the cache."""
-        inputs = [report.gist for report in reports]
-        keys = [text_key(text) for text in inputs]
-        texts = dict(zip(keys, inputs, strict=True))
+        keys = {report: text_key(report) for report in reports if report not in self._remembered}
+        by_key = {key: report for report, key in keys.items()}
 
         def compute(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            yield from progress(self._vectors({key: texts[key] for key in missing}), "Embedding", len(missing))
+            texts = {key: " ".join(encoder_sentences(by_key[key], self.recipe.settings)) for key in missing}
+            yield from progress(self._vectors(texts), "Embedding", len(missing))
 
-        found = cached(cache, f"embedding-{self.version}", keys, compute)
-        return np.array([np.frombuffer(found[key], "<f4") for key in keys])
+        found = cached(self._cache, f"embedding-{self.version}", by_key, compute)
+        self._remembered.update({report: np.frombuffer(found[key], "<f4") for report, key in keys.items()})
+        return np.array([self._remembered[report] for report in reports])
 
     def _vectors(self, texts: dict[str, str]) -> Iterator[tuple[str, bytes]]:
         import torch
@@ -97,8 +76,10 @@ class Encoder:
             keys, ids = zip(*by_length[start : start + BATCH], strict=True)
             batch = tokenizer.pad({"input_ids": list(ids)}, return_tensors="pt").to(network.device)
             with torch.inference_mode():
-                total = (network(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(dim=1)
-            vectors = torch.nn.functional.normalize(total).cpu().numpy().astype("<f4")
+                pooled = base.pool(
+                    network(**batch).last_hidden_state, batch.attention_mask, self.recipe.settings.pooling
+                )
+            vectors = pooled.cpu().numpy().astype("<f4")
             yield from zip(keys, map(np.ndarray.tobytes, vectors), strict=True)
 
     @cached_property
@@ -111,4 +92,31 @@ class Encoder:
         for name, weight in network.named_parameters():
             if f"{name}.up" in adapter:
                 weight.data = weight.data + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+            elif name in adapter:
+                weight.data = adapter[name]
         return network.eval(), tokenizer
+
+
+def tune_encoder(home: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Path:
+    """The new encoder's folder, under `home`."""
+    from safetensors.torch import save
+
+    from models.keys4br.tuning import Tuned, tune
+
+    folder, revision = base.locate(settings.base)
+    result = Tuned({}, []) if settings.tuning == "none" else tune(folder, texts, settings, progress)
+    fifth = max(len(result.losses) // 5, 1)
+    losses = sum(result.losses[:fifth]) / fifth, sum(result.losses[-fifth:]) / fifth
+    ranks = tuple(len(weight) for name, weight in result.weights.items() if name.endswith(".down"))
+    recipe = RECIPE.dump_json(
+        Recipe(settings, revision, texts.source, len(texts.pairs), len(result.losses), losses, ranks)
+    )
+    adapter = save(result.weights)
+    target = home / hashlib.sha256(recipe + adapter).hexdigest()[:16]
+    if not target.exists():
+        home.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix="draft-", dir=home))
+        (draft / "adapter.safetensors").write_bytes(adapter)
+        (draft / "recipe.json").write_bytes(recipe)
+        draft.rename(target)
+    return target

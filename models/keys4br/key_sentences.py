@@ -10,3 +10,10 @@ def key_sentences(sentences: Sequence[str], keywords: set[str], at_least: int) -
     counts = [len(keywords.intersection(terms(sentence))) for sentence in sentences]
     bar = max(min(at_least, max(counts, default=0)), 1)
     return [sentence for sentence, count in zip(sentences, counts, strict=True) if count >= bar]
+
+
+def top_sentences(sentences: Sequence[str], keywords: set[str], most: int) -> list[str]:
+    """Those with the most distinct keywords, in the order of the text."""
+    counts = [len(keywords.intersection(terms(sentence))) for sentence in sentences]
+    chosen = sorted(range(len(sentences)), key=lambda position: -counts[position])[:most]
+    return [sentences[position] for position in sorted(chosen) if counts[position]]

@@ -1,119 +1,128 @@
-"""Masked-language fine-tuning with AdaLoRA (Keys4BR, section 3.2), inside a time budget."""
+"""Masked-language fine-tuning, with a contrastive objective beside it, inside a time budget."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from peft import AdaLoraConfig, get_peft_model
+from safetensors import safe_open
+from torch.nn.functional import cross_entropy
 from transformers.modeling_outputs import MaskedLMOutput
 
 from models.keys4br import base
+from models.keys4br.adapters import ADAPTERS, SCHEDULE
+from models.keys4br.texts import TuningTexts
 from models.progress import Progress
 from models.settings import EncoderSettings
 
-BATCH = 8
+BATCH = 12
 MASK_RATE = 0.15
-LEARNING_RATE = 1e-3
-# AdaLoRA wants its number of steps in advance, which a time budget does not give. Its schedule runs in per cent.
-SCHEDULE, WARM_UP, FINAL = 100, 10, 20
-INITIAL_RANK, TARGET_RANK = 12, 8
+MASKED_WEIGHT = 0.05  # beside the contrastive loss, which is far smaller
+TEMPERATURE = 0.05
+PARTNER_TOKENS = 32
+
+Pair = tuple[list[int], list[int]]
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """`weights` hold `NAME.up` and `NAME.down`, whose product is added to the base's weight NAME."""
+    """A weight NAME replaces the base's. The product of NAME.up and NAME.down is added to it."""
 
     weights: dict[str, torch.Tensor]
     losses: list[float]
 
 
-class _MaskedObjective(torch.nn.Module):
-    """Scores the vocabulary at masked positions only. At every position it would be a third of the work."""
-
-    def __init__(self, network: Any) -> None:
+class _Objective(torch.nn.Module):
+    def __init__(self, network: Any, tokenizer: Any, settings: EncoderSettings) -> None:
         super().__init__()
-        self.roberta, self.lm_head = network.roberta, network.lm_head
+        self.roberta, self.lm_head, self.tokenizer, self.settings = (
+            network.roberta,
+            network.lm_head,
+            tokenizer,
+            settings,
+        )
 
-    def forward(self, tokens: torch.Tensor, present: torch.Tensor, masked: torch.Tensor, truth: torch.Tensor) -> Any:
+    def forward(self, batch: list[Pair]) -> Any:
+        truth, present = self._pad([text for text, _ in batch])
+        tokens, masked = mask(truth, self.tokenizer)
         hidden = self.roberta(tokens, attention_mask=present).last_hidden_state
-        return MaskedLMOutput(loss=torch.nn.functional.cross_entropy(self.lm_head(hidden[masked]), truth[masked]))
+        # The vocabulary is scored at masked positions only. At every position it would be a third of the work.
+        loss = cross_entropy(self.lm_head(hidden[masked]), truth[masked])
+        if self.settings.contrastive:
+            loss = MASKED_WEIGHT * loss + self._contrast(batch, base.pool(hidden, present, self.settings.pooling))
+        return MaskedLMOutput(loss=loss)
+
+    def _contrast(self, batch: list[Pair], texts: torch.Tensor) -> torch.Tensor | float:
+        """Each partner must pick its own text out of the batch."""
+        if not (paired := [place for place, (_, partner) in enumerate(batch) if len(partner) > 2]):
+            return 0
+        tokens, present = self._pad([batch[place][1] for place in paired])
+        partners = base.pool(
+            self.roberta(tokens, attention_mask=present).last_hidden_state, present, self.settings.pooling
+        )
+        return cross_entropy(partners @ texts.T / TEMPERATURE, torch.tensor(paired, device=texts.device))
+
+    def _pad(self, texts: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        padded = self.tokenizer.pad({"input_ids": texts}, return_tensors="pt").to(self.roberta.device)
+        return padded.input_ids, padded.attention_mask
 
 
-def tune(folder: Path, texts: Sequence[str], settings: EncoderSettings, progress: Progress) -> Tuned:
+def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Tuned:
     torch.manual_seed(113)
     network, tokenizer = base.load("RobertaForMaskedLM", folder)
-    config = AdaLoraConfig(
-        init_r=INITIAL_RANK,
-        target_r=TARGET_RANK,
-        lora_alpha=32,
-        lora_dropout=0.01,
-        target_modules=["query", "key", "value"],
-        total_step=SCHEDULE,
-        tinit=WARM_UP,
-        tfinal=FINAL,
-    )
-    model = get_peft_model(_MaskedObjective(network), config).train()
-    optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], LEARNING_RATE)
-    encoded = [
-        ids for ids in tokenizer(list(texts), truncation=True, max_length=settings.max_tokens).input_ids if len(ids) > 2
-    ]
-    batches = list(_batches(encoded, settings.epochs))
-    losses: list[float] = []
+    adapter = ADAPTERS[settings.tuning](_Objective(network, tokenizer, settings).train())
+    groups = [{"params": [p for p in network.roberta.parameters() if p.requires_grad], "lr": adapter.learning_rate}]
+    with safe_open(folder / "model.safetensors", "pt") as stored:
+        if "lm_head.dense.weight" not in set(stored.keys()):  # a sentence encoder has no head, so one is learnt
+            torch.nn.init.eye_(network.lm_head.dense.weight)
+            head = (network.lm_head.dense, network.lm_head.layer_norm)
+            groups.append({"params": [p for part in head for p in part.requires_grad_().parameters()], "lr": 2e-3})
+    optimizer = torch.optim.AdamW(groups)
+    batches, losses = list(_batches(_encode(texts, tokenizer, settings.max_tokens), settings.epochs)), []
 
     def percentages() -> Iterator[int]:
-        started, step = time.monotonic(), 0
+        started, percent = time.monotonic(), 0
         for count, batch in enumerate(batches, 1):
-            loss = model(*(part.to(network.device) for part in _mask(batch, tokenizer))).loss
+            loss = adapter.model(batch).loss
             loss.backward()
             optimizer.step()
             losses.append(loss.item())
             done = min(max(count / len(batches), (time.monotonic() - started) / 60 / settings.tuning_minutes), 1)
-            previous, step = step, int(done * SCHEDULE)
-            # The last allocation happens at exactly one step of the schedule, which must not be jumped.
-            model.base_model.update_and_allocate(
-                min(step, SCHEDULE - FINAL) if previous < SCHEDULE - FINAL else SCHEDULE
-            )
+            yield from range(percent, percent := int(done * SCHEDULE))
+            adapter.after_step(percent)
             optimizer.zero_grad()
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - 0.9 * done)
-            yield from range(previous, step)
+            optimizer.param_groups[0]["lr"] = adapter.learning_rate * (1 - 0.9 * done)
             if done == 1:
                 return
 
     for _ in progress(percentages(), "Fine-tuning", SCHEDULE):
         pass
-    return Tuned(dict(_factors(network.roberta)), losses)
+    return Tuned({name: weight.detach().cpu().contiguous() for name, weight in adapter.weights()}, losses)
 
 
-def _batches(encoded: list[list[int]], epochs: int) -> Iterator[list[list[int]]]:
+def mask(truth: torch.Tensor, tokenizer: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    """At least one token is chosen. As in BERT, 80% of those become the mask, 10% a random token and 10% stay."""
+    special = truth.new_tensor([tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id])
+    draws, fate = torch.rand(2, *truth.shape, device=truth.device)
+    draws = draws.masked_fill(torch.isin(truth, special), 2)
+    masked = draws <= max(MASK_RATE, draws.min().item())
+    tokens = truth.masked_fill(masked & (fate < 0.8), tokenizer.mask_token_id)
+    return torch.where(masked & (fate > 0.9), torch.randint_like(truth, len(tokenizer)), tokens), masked
+
+
+def _encode(texts: TuningTexts, tokenizer: Any, longest: int) -> list[Pair]:
+    sides = zip(zip(*texts.pairs, strict=True), (longest, PARTNER_TOKENS), strict=True)
+    first, second = (tokenizer(list(side), truncation=True, max_length=most).input_ids for side, most in sides)
+    return [pair for pair in zip(first, second, strict=True) if len(pair[0]) > 2]
+
+
+def _batches(pairs: list[Pair], epochs: int) -> Iterator[list[Pair]]:
     """Texts of similar length go together, so little is spent on padding."""
     random = np.random.default_rng(113)
     for _ in range(epochs):
-        order = np.argsort([len(ids) * random.uniform(0.9, 1.1) for ids in encoded])
+        order = np.argsort([len(text) * random.uniform(0.9, 1.1) for text, _ in pairs])
         for start in random.permutation(np.arange(0, len(order), BATCH)):
-            yield [encoded[position] for position in order[start : start + BATCH]]
-
-
-def _mask(batch: list[list[int]], tokenizer: Any) -> tuple[torch.Tensor, ...]:
-    """At least one token is chosen. As in BERT, 80% of those become the mask, 10% a random token and 10% stay."""
-    truth, present = tokenizer.pad({"input_ids": batch}, return_tensors="pt").values()
-    special = torch.isin(truth, torch.tensor([tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id]))
-    draws = torch.rand(truth.shape).masked_fill(special, 2)
-    masked = draws <= max(MASK_RATE, draws.min().item())
-    fate = torch.rand(truth.shape)
-    tokens = truth.masked_fill(masked & (fate < 0.8), tokenizer.mask_token_id)
-    return torch.where(masked & (fate > 0.9), torch.randint_like(truth, len(tokenizer)), tokens), present, masked, truth
-
-
-def _factors(encoder: Any) -> Iterator[tuple[str, torch.Tensor]]:
-    """Keeps only the ranks that the allocation left to each weight."""
-    for name, layer in encoder.named_modules():
-        if hasattr(layer, "lora_E"):
-            strengths = layer.lora_E["default"].detach()
-            kept = strengths[:, 0] != 0
-            scale = layer.scaling["default"] / (layer.ranknum["default"].item() + 1e-5)
-            yield f"{name}.weight.up", layer.lora_B["default"].detach()[:, kept].cpu().contiguous()
-            yield f"{name}.weight.down", (layer.lora_A["default"].detach() * strengths * scale)[kept].cpu().contiguous()
+            yield [pairs[position] for position in order[start : start + BATCH]]

@@ -11,12 +11,13 @@ from scipy.sparse import csr_array, hstack
 
 from connectors.issue import Issue
 from models.arrays import Array, Weights
+from models.labels.classifiers import Matrix
 from models.labels.spellings import FIELDS, old_spellings, respell, values
 from models.text.report import Report
 
 MOST_TERMS = 15_000
 DIMENSIONS = 96
-FIELD_WEIGHT = 0.5
+FIELD_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -28,27 +29,32 @@ class Features:
     axes: Weights
 
     @classmethod
-    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array) -> "Features":
+    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> "Features":
+        """Unless `combined`, a row is the whole embedding and nothing else."""
+        spellings, centre = old_spellings(issues), vectors.mean(axis=0)
+        _, strengths, axes = np.linalg.svd(vectors - centre, full_matrices=False)
+        spread = max(float(np.linalg.norm(strengths[: DIMENSIONS if combined else None])) / len(vectors) ** 0.5, 1e-6)
+        if not combined:
+            return cls({}, [], spellings, centre, np.eye(len(centre)) / spread)
         df = Counter(term for report in reports for term in report.prose_terms)
         terms = {term: log(len(reports) / count) + 1 for term, count in df.most_common(MOST_TERMS) if count > 1}
-        spellings = old_spellings(issues)
         facts = Counter(fact for report in reports for fact in _facts(respell(report.filed, spellings), report))
-        centre = vectors.mean(axis=0)
-        _, strengths, axes = np.linalg.svd(vectors - centre, full_matrices=False)
-        spread = np.linalg.norm(strengths[:DIMENSIONS]) / len(vectors) ** 0.5
         return cls(
-            terms, [f for f, n in facts.items() if n > 1], spellings, centre, axes[:DIMENSIONS] / max(spread, 1e-6)
+            terms, [fact for fact, count in facts.items() if count > 1], spellings, centre, axes[:DIMENSIONS] / spread
         )
 
     def filed(self, report: Report) -> Issue:
         return respell(report.filed, self.spellings)
 
-    def matrix(self, reports: Sequence[Report], vectors: Array) -> csr_array:
+    def matrix(self, reports: Sequence[Report], vectors: Array) -> Matrix:
+        dense = (vectors - self.centre) @ self.axes.T
+        if not self.columns:
+            return dense
         rows = [self.row(report) for report in reports]
         columns = [self.columns[name] for row in rows for name in row]
         entries = [weight for row in rows for weight in row.values()], columns, np.cumsum([0, *map(len, rows)])
         sparse = csr_array(entries, (len(rows), len(self.columns)), dtype=float)
-        return hstack([sparse, csr_array((vectors - self.centre) @ self.axes.T)], format="csr")
+        return hstack([sparse, csr_array(dense)], format="csr")
 
     def row(self, report: Report) -> dict[str, float]:
         counts = Counter(report.prose_terms) + Counter(report.summary_terms)
@@ -64,4 +70,5 @@ class Features:
 
 def _facts(filed: Issue, report: Report) -> list[str]:
     facts = [f"{field}={value}" for field in (*FIELDS, "kind", "reporter") for value in values(filed, field) or [""]]
+    facts += [f"assigned={bool(filed.assignee)}", f"own={filed.assignee == filed.reporter}"]
     return [*facts, f"trace={bool(report.traces)}", f"length={len(report.description).bit_length() // 2}"]

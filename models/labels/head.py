@@ -1,48 +1,62 @@
-"""One label's classifier, calibrated on later issues than it learnt from."""
+"""One label's head: a classifier, mixed with what became of similar issues, and calibrated on later issues."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from models import softmax
 from models.arrays import Array, Weights
-from models.labels.targets import YES
-from models.skill import CannotTrain, Skill, paired, separation, validation_start
+from models.labels.classifiers import Classifier, Matrix
+from models.labels.targets import NO, YES
+from models.skill import CannotTrain, Skill, earned_threshold, paired, separation, validation_start
 
 FEWEST_EXAMPLES = 40
 FEWEST_OF_A_CLASS = 3
-FEWEST_PROPOSALS = 5
-HALF_LIFE = 0.5  # as a share of the examples
+STIFFNESS = 5
+RECENT = 500  # outcomes within which a component must have been used, or it counts as retired
 
 Classes = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Examples:
-    """In filing order. `final` and `filed` hold several classes where an issue has several components."""
+    """In filing order. `final` and `filed` hold several classes where an issue has several components.
 
-    rows: csr_array
+    `context` gives, for one example and the usual rates, an array of classes by kinds of evidence, the first of
+    which marks the value filed. `learn` trains a classifier on chosen examples, their answers and their weights.
+    """
+
+    rows: Matrix
     final: Sequence[Classes]
     filed: Sequence[Classes]
+    context: Callable[[int, dict[str, float]], Array]
+    learn: Callable[[Array, Array, Array, int], Classifier]
 
 
 @dataclass(frozen=True)
 class Head:
     """A change is proposed from `threshold` up; without one, never."""
 
-    classes: Classes
-    weights: Weights  # classes by features, then the bias
-    stay: float  # added to the score of the value filed
-    usual: dict[str, float]
+    usual: dict[str, float]  # each class's recent rate
+    retired: Classes
+    default: Classes  # the value that most issues are filed with, which is nobody's choice
+    movable: tuple[Classes, ...]  # the filed values that people have been seen to change
+    classifier: Classifier
+    mix: Weights  # for the classifier's score, a value chosen at filing, each kind of evidence, and each class
     threshold: float | None
     skill: Skill
     examples: int
 
-    def chances(self, rows: csr_array, filed: Sequence[Classes]) -> Array:
-        return softmax.softmax(_scores(self.weights, rows) + self.stay * marks(filed, self.classes))
+    @property
+    def classes(self) -> Classes:
+        return tuple(self.usual)
+
+    def chances(self, row: Matrix, context: Array) -> Array:
+        return softmax.softmax(
+            _evidence(self.classifier.scores(row)[0], context, marks([self.default], self.classes)[0]) @ self.mix
+        )
 
 
 def check_trainable(final: Sequence[Classes]) -> Classes:
@@ -55,32 +69,57 @@ def check_trainable(final: Sequence[Classes]) -> Classes:
 
 
 def train_head(examples: Examples, precision: float, routine: str | None) -> Head:
-    """`routine` is the class that is not worth proposing for a blank field."""
+    """Each of the last two quarters is scored by a classifier of everything before it. A mix fitted on the third
+    quarter is judged on the fourth; the final mix and its threshold come from both.
+
+    `routine` is the class that is not worth proposing for a blank field.
+    """
     classes = check_trainable(examples.final)
-    final, filed, cut = (
-        marks(examples.final, classes),
-        marks(examples.filed, classes),
-        validation_start(len(examples.final)),
+    final, count = marks(examples.final, classes), len(examples.final)
+    half, cut = count // 2, validation_start(count)
+    usual = dict(zip(classes, ((final[cut:].sum(axis=0) + 0.5) / (count - cut + 1)).tolist(), strict=True))
+    earlier = dict(zip(classes, ((final[half:cut].sum(axis=0) + 0.5) / (cut - half + 1)).tolist(), strict=True))
+    classifiers = [_learn(examples, final[:end]) for end in (half, cut, count)]
+    # Rates drift, and each classifier has absorbed a different part of that. Its level is taken out, to leave the
+    # correction to the mix alone, which would otherwise make it a second time for the final classifier.
+    levels = [
+        each.scores(examples.rows[validation_start(end) : end]).mean(axis=0)
+        for each, end in zip(classifiers, (half, cut, count), strict=True)
+    ]
+    scores = np.vstack(
+        [
+            classifiers[0].scores(examples.rows[half:cut]) - levels[0],
+            classifiers[1].scores(examples.rows[cut:]) - levels[1],
+        ]
     )
-    later = _scores(_regression(examples.rows[:cut], final[:cut]), examples.rows[cut:])
-    sharpness, stay, chances = _calibrate(later, filed[cut:], final[cut:])
-    if YES in classes and not filed.any() and len(classes) == 2:
-        skill = separation(chances[:, classes.index(YES)], final[cut:, classes.index(YES)])
+    default = Counter(examples.filed[half:]).most_common(1)[0][0]
+    contexts = [examples.context(case, earlier) for case in range(half, count)]
+    judged, evidence = (
+        np.array(
+            [_evidence(*case, marks([default], classes)[0]) for case in zip(scores + level, contexts, strict=True)]
+        )
+        for level in levels[1:]
+    )
+    later, filed = final[half:], marks(examples.filed[half:], classes)
+    unseen = softmax.softmax(judged[cut - half :] @ _mix(judged[: cut - half], final[half:cut]))
+    if classes == (NO, YES):
+        skill = separation(unseen[:, 1], final[cut:, 1])
     else:
-        trivial = _calibrate(_by_filed_value(examples.filed, final, cut), filed[cut:], final[cut:])[2]
-        skill = paired("log score", *(np.log((p * final[cut:]).sum(axis=1)) for p in (chances, trivial)))
-    best = proposals(chances, filed[cut:], classes, routine)
+        answers = unseen, _by_filed_value(examples.filed, final, cut)
+        skill = paired("log score", *(np.log((chances * final[cut:]).sum(axis=1)) for chances in answers))
+    mix = _mix(evidence, later)
+    chances = softmax.softmax(evidence @ mix)
+    best = proposals(chances, filed, classes, routine)
     cases = np.flatnonzero(best >= 0)
-    threshold = earned_threshold(chances[cases, best[cases]], final[cut:][cases, best[cases]], precision)
-    # The final model learns from everything. It keeps the sharpness that was earned on unseen issues.
-    weights = sharpness * _regression(examples.rows, final)
-    weights[:, -1] += _offsets(_scores(weights, examples.rows[cut:]) + stay * filed[cut:], final[cut:])
-    usual = dict(zip(classes, ((final[cut:].sum(axis=0) + 0.5) / (len(final[cut:]) + 1)).tolist(), strict=True))
-    return Head(classes, weights.astype(np.float32), stay, usual, threshold, skill, len(final))
+    threshold = earned_threshold(chances[cases, best[cases]], later[cases, best[cases]], precision)
+    retired = tuple(sorted(set(classes).difference(*examples.final[-RECENT:])))
+    moves = Counter(old for old, new in zip(examples.filed, examples.final, strict=True) if old != new)
+    movable = tuple(old for old, times in moves.items() if times >= FEWEST_OF_A_CLASS)
+    return Head(usual, retired, default, movable, classifiers[2], mix.astype(np.float32), threshold, skill, count)
 
 
 def marks(values: Sequence[Classes], classes: Classes) -> Array:
-    return np.array([[name in names for name in classes] for names in values], bool)
+    return np.array([[name in names for name in classes] for names in values], bool).reshape(-1, len(classes))
 
 
 def proposals(chances: Array, filed: Array, classes: Classes, routine: str | None) -> Array:
@@ -90,48 +129,31 @@ def proposals(chances: Array, filed: Array, classes: Classes, routine: str | Non
     return np.where(no_news, -1, best)
 
 
-def earned_threshold(chances: Array, right: Array, precision: float) -> float | None:
-    """The lowest chance, above even, from which proposals reached the precision."""
-    order = np.argsort(-chances, kind="stable")
-    count = np.arange(1, len(order) + 1)
-    reached = (np.cumsum(right[order]) / count >= precision) & (count >= FEWEST_PROPOSALS) & (chances[order] > 0.5)
-    return min(float(chances[order][reached][-1]), precision) if reached.any() else None
+def _recency(count: int, half_life: float) -> Array:
+    """`half_life` is a share of the count."""
+    weights = 0.5 ** (np.arange(count)[::-1] / (half_life * count))
+    return weights / weights.mean()
 
 
-def _scores(weights: Array, rows: csr_array) -> Array:
-    return rows @ weights[:, :-1].T + weights[:, -1]
-
-
-def _regression(rows: csr_array, final: Array) -> Array:
-    from sklearn.linear_model import LogisticRegression
-
+def _learn(examples: Examples, final: Array) -> Classifier:
     cases, answers = np.nonzero(final)
-    recency = 0.5 ** ((len(final) - cases) / (HALF_LIFE * len(final))) / final.sum(axis=1)[cases]
-    model = LogisticRegression(C=1, tol=1e-3, max_iter=300).fit(rows[cases], answers, recency / recency.mean())
-    learnt = np.column_stack([model.coef_, model.intercept_])
-    weights = np.zeros((final.shape[1], rows.shape[1] + 1))
-    weights[:, -1] = model.intercept_.min() - 2  # for a class that these issues never show
-    weights[model.classes_] = np.vstack([-learnt, learnt]) / 2 if len(learnt) == 1 else learnt
-    return weights
+    if len(set(answers)) < 2:
+        return Classifier(np.zeros((final.shape[1], examples.rows.shape[1] + 1), np.float32))
+    return examples.learn(cases, answers, (_recency(len(final), 1) / final.sum(axis=1))[cases], final.shape[1])
 
 
-def _calibrate(scores: Array, filed: Array, final: Array) -> tuple[float, float, Array]:
-    """A sharpness, a pull to the filed value and an offset for each class, with the chances that they give."""
-    size = scores.shape[1]
-    features = [np.column_stack([row, kept, np.eye(size)]) for row, kept in zip(scores, filed, strict=True)]
-    model = softmax.fit(features, list(final), np.array([1.0, 0, *[0] * size]), 1)
-    return float(model[0]), float(model[1]), softmax.softmax(np.array(features) @ model)
+def _evidence(scores: Array, context: Array, default: Array) -> Array:
+    return np.column_stack([scores, context[:, 0] * ~default, context, np.eye(len(scores))]).astype(np.float32)
 
 
-def _offsets(scores: Array, final: Array) -> Array:
-    size = scores.shape[1]
-    features = [np.column_stack([row, np.eye(size)]) for row in scores]
-    return softmax.fit(features, list(final), np.array([1.0, *[0] * size]), np.array([1e5, *[1] * size]))[1:]
+def _mix(evidence: Array, final: Array) -> Array:
+    prior = np.array([0.8, 2, *[0] * (evidence.shape[2] - 2)])  # until shown otherwise, a chosen value tends to stay
+    return softmax.fit(list(evidence), list(final), prior, STIFFNESS, _recency(len(final), 0.5))
 
 
 def _by_filed_value(filed: Sequence[Classes], final: Array, cut: int) -> Array:
-    """The trivial answer: how issues filed with the same value usually ended."""
+    """The trivial answer: how issues filed with the same value had ended lately."""
     counts = dict.fromkeys(filed, (final[:cut].sum(axis=0) + 1) / cut)
-    for names, outcome in zip(filed[:cut], final[:cut], strict=True):
-        counts[names] = counts[names] + outcome
-    return np.log([counts[names] / counts[names].sum() for names in filed[cut:]])
+    for names, outcome, weight in zip(filed[:cut], final[:cut], _recency(cut, 0.25), strict=True):
+        counts[names] = counts[names] + weight * outcome
+    return np.array([counts[names] / counts[names].sum() for names in filed[cut:]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from connectors.issue import Issue
 from models.labels.scales import Scale
@@ -21,6 +21,7 @@ class Target:
 
     outcome: Callable[[Issue, datetime], bool | None] | None = None
     field: str = ""
+    spoilt_by: tuple[str, ...] = ()  # a bulk edit of one of these makes the label meaningless
 
     def value(self, issue: Issue, scales: Scales) -> tuple[str, ...]:
         """The classes that the field holds now."""
@@ -36,6 +37,15 @@ class Target:
             return () if happened is None else (YES if happened else NO,)
         return self.value(issue, scales) if issue.state == "resolved" or now - issue.created >= SETTLED else ()
 
+    def so_far(self, issue: Issue, scales: Scales) -> tuple[str, ...]:
+        """What an earlier issue shows until now. An untouched severity or priority is nobody's choice yet."""
+        if self.outcome:
+            return self.label(issue, datetime.max.replace(tzinfo=UTC), scales)
+        if issue.history is None:  # its values are final ones, which only its resolution dates
+            return self.value(issue, scales) if issue.state == "resolved" else ()
+        chosen = self.field == "components" or issue.state == "resolved" or issue.changes(self.field)
+        return self.value(issue, scales) if chosen else ()
+
 
 def reopened(issue: Issue, now: datetime) -> bool | None:
     """Recent resolutions are left out even where they were reopened, or the rate would seem to rise."""
@@ -50,9 +60,9 @@ def reassigned(issue: Issue, _now: datetime) -> bool | None:
 
 
 TARGETS = {
-    "severity": Target(field="severity"),
-    "priority": Target(field="priority"),
-    "component": Target(field="components"),
+    "severity": Target(field="severity", spoilt_by=("severity",)),
+    "priority": Target(field="priority", spoilt_by=("priority",)),
+    "component": Target(field="components"),  # a mass move reorganises, and later issues follow it
     "reopen": Target(reopened),
-    "reassign": Target(reassigned),
+    "reassign": Target(reassigned, spoilt_by=REASSIGNABLE),
 }

@@ -34,10 +34,12 @@ class Vocabulary:
 
 
 class Bag(NamedTuple):
-    columns: Array
-    counts: Array
-    sizes: Array  # distinct terms in each row
-    lengths: Array  # tokens in each row
+    """Arrays as bytes, thousands of which join far faster than arrays do."""
+
+    columns: bytes
+    counts: bytes
+    sizes: bytes  # distinct terms in each row
+    lengths: bytes  # tokens in each row
 
 
 class Bags:
@@ -64,14 +66,17 @@ class Bags:
         terms, _, numbers = zlib.decompress(packed).partition(b"\0")
         columns = self._vocabulary.add(terms.decode().split())
         counts, rows = np.split(np.frombuffer(numbers, "<i4"), [len(columns)])
-        return Bag(columns, counts.astype(np.float32), rows[::2].copy(), rows[1::2].copy())
+        return Bag(*(part.tobytes() for part in (columns, counts.astype(np.float32), rows[::2], rows[1::2])))
+
+
+def joined(parts: list[bytes]) -> Array:
+    return np.frombuffer(bytearray().join(parts), np.int32)
 
 
 def stack(bags: Sequence[Bag], width: int) -> csr_array:
     """The rows of all the bags, one under another."""
-    columns, counts, sizes, _ = (
-        (np.concatenate(part) for part in zip(*bags, strict=True)) if bags else np.zeros((4, 0), np.int32)
-    )
+    columns, sizes = joined([bag.columns for bag in bags]), joined([bag.sizes for bag in bags])
+    counts = joined([bag.counts for bag in bags]).view(np.float32)
     starts = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=starts[1:])
     return csr_array((counts, columns, starts), (len(sizes), width))

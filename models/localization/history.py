@@ -28,7 +28,7 @@ class ChangeLog:
 
     def __init__(self, history: Sequence[LandedCommit]) -> None:
         self.identities: dict[str, tuple[int, int]] = {}  # path to its column and when the path first landed
-        self.born = [0]  # column 0 stands for a file that no commit shows
+        self.width = 1  # column 0 stands for a file that no commit shows
         for commit in history:
             self._identify(commit)
         self.commits = [commit for commit in history if 0 < len(commit.edits) <= SWEEPING]
@@ -36,9 +36,10 @@ class ChangeLog:
         self.sizes = np.array([len(row) for row in rows], int)
         columns = np.fromiter(chain.from_iterable(rows), np.int32)
         starts = np.cumsum([0, *self.sizes], dtype=np.int32)
-        self.edits = csr_array((np.ones(len(columns)), columns, starts), (len(rows), len(self.born)))
+        self.edits = csr_array((np.ones(len(columns)), columns, starts), (len(rows), self.width))
         self.times = np.array([commit.time for commit in self.commits], float)
         self.says_fix = np.array([bool(FIX_WORDS.search(commit.message)) for commit in self.commits], bool)
+        self._looked_up: tuple[Paths | None, Array] = None, np.zeros(0)
         self._landed = [commit.landed for commit in self.commits]
 
     @cached_property
@@ -48,9 +49,11 @@ class ChangeLog:
     def seen_by(self, time: float) -> int:
         return bisect_right(self._landed, time)
 
-    def columns(self, paths: Sequence[str], time: float) -> Array:
-        known = (self.identities.get(path, (0, 0)) for path in paths)
-        return np.array([column if landed <= time else 0 for column, landed in known], np.int32)
+    def columns(self, paths: Paths, time: float) -> Array:
+        if self._looked_up[0] is not paths:
+            self._looked_up = paths, np.array([self.identities.get(path, (0, 0)) for path in paths.all])
+        columns, landed = self._looked_up[1].T
+        return np.where(landed <= time, columns, 0)
 
     def _identify(self, commit: LandedCommit) -> None:
         """A new path continues a file that the same commit deletes, if their content or name is the same."""
@@ -60,9 +63,9 @@ class ChangeLog:
         sources = {key: edit.path for edit in gone for key in (edit.old, edit.path.rpartition("/")[2])}
         for edit in new:
             source = sources.get(edit.new) or sources.get(edit.path.rpartition("/")[2])
-            self.identities[edit.path] = self.identities[source][0] if source else len(self.born), commit.landed
+            self.identities[edit.path] = self.identities[source][0] if source else self.width, commit.landed
             if not source:
-                self.born.append(commit.time)
+                self.width += 1
 
 
 class FixLog:
@@ -75,7 +78,7 @@ class FixLog:
             for link, edit in self._entries
         ]
         issues, columns, self._known, self._reverted = np.array(pairs, float).reshape(-1, 4).T
-        self._issues, self._columns, self._width = issues.astype(int), columns.astype(int), len(changes.born)
+        self._issues, self._columns, self._width = issues.astype(int), columns.astype(int), changes.width
 
     def matrix(self, earlier: int, time: float) -> csr_array:
         seen = self._seen(earlier, time)
@@ -95,10 +98,9 @@ class Past:
 
     def __init__(self, changes: ChangeLog, fixes: FixLog, paths: Paths, earlier: int, time: float) -> None:
         self.log, self.seen = changes, changes.seen_by(time)
-        self.columns = columns = changes.columns(paths.all, time)
+        self.columns = columns = changes.columns(paths, time)
         self.commits = changes.edits[: self.seen][:, columns]
         self.commit_sizes = changes.sizes[: self.seen]
         self.days_ago = np.maximum(time - changes.times[: self.seen], 0) / DAY
-        self.file_ages = np.maximum(time - np.array(changes.born)[columns], 0) / DAY
         everything = fixes.matrix(earlier, time)
         self.fixes, self.fix_sizes = everything[:, columns], np.maximum(np.diff(everything.indptr), 1)

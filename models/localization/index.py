@@ -11,7 +11,7 @@ from connectors.errors import RepositoryError
 from connectors.git.codebase import Revision
 from connectors.git.repository import Edit
 from models.arrays import Array
-from models.localization.bags import Analysis, Bag, Bags, Vocabulary, stack
+from models.localization.bags import Analysis, Bag, Bags, Vocabulary, joined, stack
 from models.localization.code import Code
 from models.localization.paths import Paths
 from models.text.tokens import count_terms
@@ -50,12 +50,12 @@ class CodeIndex:
         df = np.pad(self._df, (0, len(self.vocabulary) - len(self._df)))
         for path, _, blob in edits:
             if old := self._files.pop(path, None):
-                df[old[1].columns] -= 1
+                df[joined([old[1].columns])] -= 1
                 for bags in self._bags.values():
                     bags.forget(old[0])
             if blob and (bag := loaded[blob]):
                 self._files[path] = blob, bag
-                df[bag.columns] += 1
+                df[joined([bag.columns])] += 1
         self._revision, self._df = revision, df
         if edits:
             paths = self._snapshot.paths
@@ -81,7 +81,7 @@ class Snapshot:
 
     @cached_property
     def lengths(self) -> Array:
-        return np.concatenate([bag.lengths for bag in self._bags]).astype(float)
+        return joined([bag.lengths for bag in self._bags]).astype(float)
 
     @cached_property
     def idf(self) -> Array:

@@ -31,10 +31,8 @@ class _LuceneIndex:
     """In memory, and updated only with the files that differ from the last snapshot."""
 
     def __init__(self) -> None:
-        merging = _java("index.TieredMergePolicy")()
-        merging.setForceMergeDeletesPctAllowed(0)
         config = _java("index.IndexWriterConfig")(_java("analysis.core.WhitespaceAnalyzer")())
-        config.setMergePolicy(merging)
+        config.setMergePolicy(_java("index.LogDocMergePolicy")())  # the default one would keep some deleted files
         self._writer = _java("index.IndexWriter")(_java("store.ByteBuffersDirectory")(), config)
         self._blobs: dict[str, str] = {}
 
@@ -59,7 +57,7 @@ class _LuceneIndex:
             query.add(clause, _java("search.BooleanClause$Occur").SHOULD)
         reader = _java("index.DirectoryReader").open(self._writer)
         try:
-            searcher = _java("search.IndexSearcher")(reader)
+            searcher = _java("search.IndexSearcher")(reader.getContext())
             stored = searcher.storedFields()
             return {
                 stored.document(hit.doc).get("path"): hit.score

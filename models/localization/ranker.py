@@ -56,10 +56,9 @@ SIGNALS: dict[str, tuple[Signal, ...]] = {
         *(past.words_in_file_log, past.text_in_file_log),
     ),
     "bugs": (past.similar_bugs, past.most_similar_bug, past.cited_bugs),
-    "people": (past.reporters_files, past.components_files),
 }
-BY_FOLDER = (past.similar_bugs, past.similar_commits, past.changes_this_quarter, past.earlier_bugs, *SIGNALS["people"])
-# These weigh differently for a test, for a file in the stack trace, and for a report that has one.
+BY_FOLDER = (past.similar_bugs, past.similar_commits, past.changes_this_quarter, past.earlier_bugs)
+# These weigh differently for a test, and for a file in the stack trace.
 CONDITIONAL = (text.bm25_telling, text.bm25_summary, names.named_in_prose, past.changes_this_quarter, past.earlier_bugs)
 EVIDENCE = (
     text.bm25,
@@ -115,15 +114,7 @@ def _features(search: Search, rows: Array, rough: Array) -> Iterator[tuple[str, 
     yield from _shapes("folder.shortlist", folder_share(search, scaled(rough) ** 4)[rows])
     for signal in BY_FOLDER:
         yield from _shapes(f"folder.{signal.__name__}", folder_share(search, signal(search))[rows])
-    paths, frames = search.code.paths, names.stack_position(search)
-    sizes = {"length": search.code.lengths, "age": search.past.file_ages, "unchanged": past.days_unchanged(search)}
-    for name, size in (sizes | {"folder_size": np.bincount(paths.folders)[paths.folders]}).items():
-        yield f"file.{name}", np.log1p(size[rows]) / 5
-    conditions = {
-        "file.test": paths.is_test[rows],
-        "stack.frame": frames[rows] > 0,
-        "stack.any": np.full(len(rows), frames.any()),
-    }
+    conditions = {"test.is": search.code.paths.is_test[rows], "stack.frame": names.stack_position(search)[rows] > 0}
     for name, holds in conditions.items():
         yield name, holds
         for signal in CONDITIONAL:

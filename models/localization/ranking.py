@@ -10,7 +10,7 @@ from connectors.issue import Issue
 from models.arrays import Array, best_first, scaled
 from models.localization.search import LISTED, Search, listed
 from models.localization.signals import names, past, text
-from models.text.tokens import terms_of, words
+from models.text.tokens import spellings_of
 
 DEPTH = 100
 SIMILAR = 0.25
@@ -66,7 +66,7 @@ def _reasons(search: Search, row: int) -> Iterator[Reason]:
         if similarity[position] >= SIMILAR:
             yield Reason("changed for", search.archive.issues[position])
     shares = search.bm25_parts[[row]].toarray()[0] * search.query(text.telling_terms(search))
-    spelt = {found[-1]: word for word in reversed(words(search.report.prose)) if (found := terms_of(word))}
+    spelt = spellings_of(search.report.prose)
     matched = [spelt[search.terms[n]] for n in listed(shares, 10) if search.terms[n] in spelt]
     if matched:
         yield Reason("matches", words=tuple(matched[:2]))

@@ -82,7 +82,8 @@ FORMATS = {
     ),
     "go": _format(
         ".go:",
-        r"""^[> \t]{0,12}(?:created\ by\ )?(?P<function>[\w./*()\[\]-]{1,300}?)(?:\([^()\n]{0,300}\)|\ in\ goroutine\ \d+)?
+        r"""^[> \t]{0,12}(?:created\ by\ )?(?P<function>[\w./*()\[\]-]{1,300}?)
+        (?:\([^()\n]{0,300}\)|\ in\ goroutine\ \d+)?
         \n[> \t]{1,12}(?P<file>\S{1,300}\.go):\d+(?:\ \+0x\w+)?.{0,80}""",
     ),
     "rust panic": _format(

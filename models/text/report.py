@@ -41,11 +41,6 @@ class Report:
         return f"{self.summary}\n\n{replace_traces(self.description, self.traces)}".strip()
 
     @cached_property
-    def gist(self) -> str:
-        """What the encoder reads."""
-        return " ".join(self.prose[:5000].split())
-
-    @cached_property
     def sentences(self) -> list[str]:
         return sentences(self.prose)
 
@@ -60,3 +55,8 @@ class Report:
     @cached_property
     def prose_terms(self) -> dict[str, int]:
         return count_terms(self.prose)
+
+    @cached_property
+    def opening_terms(self) -> dict[str, int]:
+        """The summary and the first lines, which come before any pasted log."""
+        return count_terms(f"{self.summary} {self.text[:500]}")

@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 
 from models.arrays import Array
 
+SMOOTHING = 20  # imagined further texts, so that a first handful does not make common words worthless
+
 
 class TextSeries:
     def __init__(self, texts: Sequence[Mapping[str, int]]) -> None:
@@ -47,6 +49,6 @@ class TextSeries:
             low, high = self._squares.indptr[sorted((seen, self._seen))]
             passed = np.bincount(self._squares.indices[low:high], minlength=len(self._df))
             self._df += passed if seen > self._seen else -passed
-            self._idf = np.log((seen + 2) / (self._df + 1)).astype(np.float32)
+            self._idf = np.log((seen + SMOOTHING) / (self._df + 1)).astype(np.float32)
             self._norms = np.sqrt(self._squares @ self._idf**2)[:seen]
             self._seen = seen

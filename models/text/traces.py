@@ -1,7 +1,7 @@
 """Finding stack traces in a report, and replacing each with its exception's name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -73,10 +73,14 @@ def find_traces(text: str) -> list[Trace]:
     return traces
 
 
-def replace_traces(text: str, traces: list[Trace]) -> str:
+def exception_names(trace: Trace) -> str:
+    return " ".join(trace.exceptions)
+
+
+def replace_traces(text: str, traces: list[Trace], replacement: Callable[[Trace], str] = exception_names) -> str:
     pieces, position = [], 0
     for trace in traces:
-        pieces += [text[position : trace.start], " ".join(trace.exceptions)]
+        pieces += [text[position : trace.start], replacement(trace)]
         position = trace.end
     return "".join([*pieces, text[position:]])
 

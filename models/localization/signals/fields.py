@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from pkgutil import resolve_name
 
-import numpy as np
 from scipy.sparse import csr_array
 from tree_sitter import Language, Parser, Query, QueryCursor
 
 from models.arrays import Array
-from models.localization.bags import stack
+from models.localization.bags import joined, stack
 from models.localization.search import Search
 from models.text.tokens import count_terms
 
@@ -93,7 +92,7 @@ def field_hits(search: Search, rows: Sequence[int]) -> dict[str, tuple[csr_array
     """For each field, the query terms' counts in those files, and the field's lengths."""
     bags = search.code.analysed("fields-1", parse_fields, rows)
     hits = stack(bags, len(search.code.index.vocabulary))[:, search.columns]
-    lengths = np.concatenate([bag.lengths for bag in bags])
+    lengths = joined([bag.lengths for bag in bags])
     return {field: (hits[n :: len(FIELDS)], lengths[n :: len(FIELDS)]) for n, field in enumerate(FIELDS)}
 
 

@@ -33,13 +33,6 @@ def changes_over_years(search: Search) -> Array:
 
 
 @shared
-def days_unchanged(search: Search) -> Array:
-    days, commits = search.past.file_ages.copy(), search.past.commits
-    np.minimum.at(days, commits.indices, np.repeat(search.past.days_ago, np.diff(commits.indptr)))
-    return days
-
-
-@shared
 def sole_changes(search: Search) -> Array:
     """Commits of one or two files. Some files are only ever changed along with others."""
     return changes_within(search, 1000, search.past.commit_sizes <= 2)
@@ -52,22 +45,19 @@ def fix_commits(search: Search) -> Array:
 
 @shared
 def earlier_bugs(search: Search) -> Array:
-    return _fixes_of(search, np.arange(search.past.fixes.shape[0]))
-
-
-@shared
-def file_age(search: Search) -> Array:
-    return search.past.file_ages
+    """The later a bug was filed, the more its files count."""
+    count = search.past.fixes.shape[0]
+    return (np.exp((np.arange(count) - count) / (0.3 * count + 1)) / np.sqrt(search.past.fix_sizes)) @ search.past.fixes
 
 
 @shared
 def similar_commits(search: Search) -> Array:
-    return _commit_votes(search, search.report.prose_terms)
+    return _commit_votes(search, _message_cosines(search))
 
 
 @shared
 def commits_like_summary(search: Search) -> Array:
-    return _commit_votes(search, search.report.summary_terms)
+    return _commit_votes(search, search.past.log.messages.cosines(search.report.summary_terms, search.past.seen))
 
 
 @shared
@@ -119,28 +109,11 @@ def cited_bugs(search: Search) -> Array:
 
 
 @shared
-def reporters_files(search: Search) -> Array:
-    return _fixes_of(search, np.array(search.archive.by_same_reporter(search.report), int))
-
-
-@shared
-def components_files(search: Search) -> Array:
-    return _fixes_of(search, np.array(search.archive.filed_in_same_component(search.report), int))
-
-
-def _fixes_of(search: Search, positions: Array) -> Array:
-    fixes = search.past.fixes
-    recency = np.exp((positions - fixes.shape[0]) / (0.3 * fixes.shape[0] + 1))
-    return (recency / np.sqrt(search.past.fix_sizes[positions])) @ fixes[positions]
-
-
-@shared
 def _message_cosines(search: Search) -> Array:
     return search.past.log.messages.cosines(search.report.prose_terms, search.past.seen)
 
 
-def _commit_votes(search: Search, terms: Mapping[str, int]) -> Array:
-    cosines = search.past.log.messages.cosines(terms, search.past.seen)
+def _commit_votes(search: Search, cosines: Array) -> Array:
     return changes_within(search, 1500, _leaders(cosines) ** 2)
 
 

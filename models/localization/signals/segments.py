@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from models.arrays import Array
-from models.localization.bags import stack
+from models.localization.bags import joined, stack
 from models.localization.search import Search
 from models.text.tokens import terms
 
@@ -19,8 +19,8 @@ class Segments:
         bags = search.code.analysed("segments-1", _cut, rows)
         self.counts = stack(bags, len(search.code.index.vocabulary))
         self.hits: csr_array = self.counts[:, search.columns]
-        self.lengths = np.concatenate([bag.lengths for bag in bags])
-        self._starts = np.cumsum([0, *(len(bag.sizes) for bag in bags[:-1])])
+        self.lengths = joined([bag.lengths for bag in bags])
+        self._starts = np.cumsum([0, *(len(joined([bag.sizes])) for bag in bags[:-1])])
 
     def best(self, scores: Array) -> Array:
         """From a score for each segment to one for each file."""

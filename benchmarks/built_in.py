@@ -1,0 +1,136 @@
+"""Fits the built-in weights on the corpora's older parts, and measures them leaving each corpus out.
+
+It also prints what each group of the ranker's signals is worth. With --write it replaces models/built_in.json.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logit
+
+from benchmarks.corpora import Corpus, open_corpus, parser, print_row
+from models import built_in, softmax
+from models.archive import Archive
+from models.arrays import Array, best_first
+from models.duplicates import model as duplicates
+from models.duplicates.neighbours import Embed, Neighbours, find_neighbours
+from models.keys4br.encoder import tune_encoder
+from models.keys4br.texts import TuningTexts
+from models.localization.fixed_bugs import searches
+from models.localization.ranker import Candidates, candidates, fit_weights
+from models.localization.search import LISTED
+from models.localization.signals.text import bm25
+from models.progress import silent
+from models.settings import EncoderSettings
+from models.skill import separation
+from models.training import MOST_ISSUES
+
+BUGS, ISSUES = 500, 1500  # the newest of each older part
+HISTORY = "activity, messages, bugs, folder"
+
+Case = tuple[Candidates, list[int]]
+
+
+def pooled(corpora: Sequence[list[Case]]) -> dict[str, float]:
+    cases, fixed = zip(*(case for cases in corpora for case in cases), strict=True)
+    return fit_weights(cases, fixed, {})
+
+
+def rank(rows: Array, fixed: list[int]) -> float:
+    return next((place for place, row in enumerate(rows, 1) if row in fixed), np.inf)
+
+
+def ranks(cases: list[Case], weights: dict[str, float]) -> Array:
+    return np.array([rank(case.rows[best_first(case.chances(weights), LISTED)], fixed) for case, fixed in cases])
+
+
+def figures(found: Array) -> list[float]:
+    return [float(np.mean(found <= 1)), float(np.mean(found <= 5)), float(np.mean(1 / found))]
+
+
+def confidence(cases: list[Case], weights: dict[str, float]) -> Array:
+    shares = [np.sort(case.chances(weights))[-LISTED:].sum() for case, _ in cases]
+    return np.column_stack([logit(np.clip(shares, 0.001, 0.999)), np.ones(len(cases))])
+
+
+def surprise(cases: list[Case], weights: dict[str, float]) -> float:
+    """The ranking loss, which moves with less noise than top 1 does."""
+    chances = [case.chances(weights)[np.isin(case.rows, fixed)].sum() for case, fixed in cases]
+    return float(np.mean([-np.log(chance) for chance in chances if chance]))
+
+
+def without(groups: str, case: Candidates) -> Candidates:
+    kept = [n for n, name in enumerate(case.names) if name.partition(".")[0] not in groups.split(", ")]
+    return replace(case, names=tuple(case.names[n] for n in kept), features=case.features[:, kept])
+
+
+def fit_files(corpora: Sequence[Corpus]) -> dict[str, dict[str, float]]:
+    cases: dict[str, list[Case]] = {}
+    evidence, found = [], []
+    baseline: dict[str, list[float]] = {}
+    for corpus in corpora:
+        training = corpus.older_part()
+        if training.knowledge.searcher:
+            for search, fixed in searches(training.knowledge.searcher, training.bugs[-BUGS:]):
+                cases.setdefault(corpus.name, []).append((candidates(search), fixed))
+                baseline.setdefault(corpus.name, []).append(rank(best_first(bm25(search), LISTED), fixed))
+    print_row("left out", "bugs", "BM25 top 1", "top 5", "MRR", "built-in top 1", "top 5", "MRR", "quality AUC")
+    for name, own in cases.items():
+        weights = pooled([other for other in cases.values() if other is not own])
+        evidence.append(confidence(own, weights))
+        found.append(ranks(own, weights))
+        quality = separation(evidence[-1][:, 0], found[-1] <= LISTED).score
+        print_row(name, len(own), *figures(np.array(baseline[name])), *figures(found[-1]), quality)
+    print_row(
+        "without", "top 1", "top 5", "MRR", "loss"
+    )  # fitted on the older half of each corpus's bugs, scored on the rest
+    for group in ["nothing", *dict.fromkeys(name.partition(".")[0] for name in own[0][0].names), HISTORY]:
+        reduced = [[(without(group, case), fixed) for case, fixed in own] for own in cases.values()]
+        prior = pooled([own[: len(own) // 2] for own in reduced])
+        scores = []
+        for own in reduced:
+            older, fixed = zip(*own[: len(own) // 2], strict=True)
+            newer, weights = own[len(own) // 2 :], fit_weights(older, fixed, prior)
+            scores.append([*figures(ranks(newer, weights)), surprise(newer, weights)])
+        print_row(group, *np.mean(scores, axis=0).tolist())
+    slope, constant = softmax.fit_binary(np.vstack(evidence), np.concatenate(found) <= LISTED, np.zeros(2), 0.1).round(
+        4
+    )
+    return {"ranker": pooled(list(cases.values())), "quality": {"belief_listed": slope, "constant": constant}}
+
+
+def untuned(corpus: Corpus) -> Embed:
+    folder = tune_encoder(
+        corpus.project.workspace.encoders, TuningTexts("", []), EncoderSettings(tuning="none"), silent
+    )
+    return corpus.project.memory.encoder(folder.name).embed
+
+
+def fit_duplicates(corpora: Sequence[Corpus], with_encoder: bool) -> dict[str, float]:
+    cases: list[Neighbours] = []
+    twins: list[Array] = []
+    for corpus in corpora:
+        archive = Archive(corpus.older_part().knowledge.archive.issues[-MOST_ISSUES:])
+        if len(groups := duplicates.duplicate_groups(archive.issues)) >= 20:
+            embed = untuned(corpus) if with_encoder else None
+            near = [find_neighbours(report, archive, embed) for report in archive.reports[1:][-ISSUES:]]
+            cases += near
+            twins += [duplicates.twins_among(case, groups) for case in near]
+    return duplicates.fit_weights(cases, twins, {}, 0.3)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--write", action="store_true")
+    arguments = options.parse_args()
+    corpora = [open_corpus(arguments, given) for given in arguments.corpora]
+    weights = fit_files(corpora)
+    if arguments.write:
+        weights |= {"duplicates": fit_duplicates(corpora, True), "duplicates_by_words": fit_duplicates(corpora, False)}
+        built_in.FILE.write_text(json.dumps(weights, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Opening the benchmark corpora as projects.
+
+A corpus is `NAME.issues.jsonl.gz`, with `NAME.fixes.jsonl.gz` for scoring, and is named as NAME or NAME=GIT_FOLDER.
+"""
+
+import argparse
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from bot.config import Config
+from bot.project import Project, Workspace
+from bot.sync import import_files
+from models.evaluation.figures import time_cut
+from models.progress import silent
+from models.training import Training
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    project: Project
+    cut: datetime
+
+    def older_part(self) -> Training:
+        """Settings and built-in weights come from this part alone."""
+        return self.project.memory.training(self.cut, silent)
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="holds the corpora")
+    parser.add_argument("corpora", nargs="+", metavar="NAME[=GIT_FOLDER]")
+    parser.add_argument("--work", type=Path, default=Path("data/benchmarks"), help="keeps databases and caches")
+    return parser
+
+
+def open_corpus(arguments: argparse.Namespace, given: str) -> Corpus:
+    name, _, repository = given.partition("=")
+    config = {
+        "data_dir": arguments.work / name,
+        "trackers": {"none": {"kind": "bugzilla", "url": "http://tracker.invalid/"}},
+        "projects": {name: {"tracker": "none", "key": name, "repositories": [repository] if repository else []}},
+    }
+    project = Workspace(Config.model_validate(config)).project(name)
+    if not project.issues.count():
+        import_files(project, [arguments.folder / f"{name}.issues.jsonl.gz"])
+    return Corpus(name, project, time_cut(project.issues.all()))
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)

@@ -1,0 +1,142 @@
+"""Which neighbour, if any, a report duplicates: a learnt mix of text, embedding, stack trace, fields and age."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from connectors.issue import Issue
+from models import softmax
+from models.arrays import Array, best_first
+from models.built_in import BUILT_IN
+from models.duplicates.neighbours import Neighbours
+from models.skill import FEWEST_CASES, CannotTrain, Skill, earned_threshold, paired
+from models.text.report import Report
+
+LISTED = 10
+NEAR_VERBATIM = 0.75
+FEWEST_TERMS = 5  # two reports that only say "it crashes" need not be the same bug
+RELATED = 0.25
+STIFFNESS = 3
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """`issue` is as it stood when the report was filed."""
+
+    issue: Issue
+    score: float
+    likely: bool
+    related: bool
+
+
+@dataclass(frozen=True)
+class DuplicateModel:
+    """Without a `threshold`, only a near-verbatim report is flagged. `encoder` is the one that it learnt with."""
+
+    weights: dict[str, float]
+    threshold: float | None = None
+    encoder: str = ""
+
+    @classmethod
+    def built_in(cls, encoder: str = "") -> "DuplicateModel":
+        return cls(BUILT_IN["duplicates" if encoder else "duplicates_by_words"], encoder=encoder)
+
+    def find(self, near: Neighbours) -> list[Duplicate]:
+        chances = self.chances(near)
+        # Text and summary must agree: a shared template or version dump makes unrelated descriptions alike.
+        verbatim = (near.text >= NEAR_VERBATIM) & (near.opening >= NEAR_VERBATIM) & (near.summary >= 0.4)
+        verbatim &= len(near.report.terms) >= FEWEST_TERMS
+        likely = verbatim | (chances >= (self.threshold or np.inf))
+        scores = np.where(verbatim, np.maximum(chances, np.minimum(near.text, 1)), chances)
+        best = (n for n in best_first(scores, LISTED) if near.text[n] > 0 or near.meaning[n] > 0)
+        return [Duplicate(near.issues[n], float(scores[n]), bool(likely[n]), bool(chances[n] >= RELATED)) for n in best]
+
+    def chances(self, near: Neighbours) -> Array:
+        names, table = evidence(near)
+        return softmax.softmax(table @ np.array([self.weights.get(name, 0) for name in names]))[:-1]
+
+
+def evidence(near: Neighbours) -> tuple[list[str], Array]:
+    """A row for each neighbour, and a last one for "none of them"."""
+    columns = {name: np.append(values, 0) for name, values in _features(near)}
+    columns["none"] = np.append(np.zeros(len(near.issues)), 10)
+    return list(columns), np.column_stack(list(columns.values()))
+
+
+def duplicate_groups(issues: Sequence[Issue]) -> dict[str, set[str]]:
+    """For each key, all those that people have joined it with, directly or not."""
+    groups: dict[str, set[str]] = {}
+    for issue in issues:
+        for other in issue.duplicate_of:
+            joined = groups.get(other, {other}) | groups.get(issue.key, {issue.key})
+            groups |= dict.fromkeys(joined, joined)
+    return groups
+
+
+def twins_among(near: Neighbours, groups: Mapping[str, set[str]]) -> Array:
+    return np.array([issue.key in groups.get(near.report.filed.key, ()) for issue in near.issues], bool)
+
+
+def fit_weights(
+    cases: Sequence[Neighbours], twins: Sequence[Array], prior: Mapping[str, float], stiffness: float
+) -> dict[str, float]:
+    names = evidence(cases[0])[0]
+    right = [np.append(marks, not marks.any()) for marks in twins]
+    start = np.array([prior.get(name, 0) for name in names], float)
+    weights = softmax.fit([evidence(case)[1] for case in cases], right, start, stiffness)
+    return dict(zip(names, weights.round(4).tolist(), strict=True))
+
+
+def train_duplicates(
+    cases: Sequence[Neighbours], groups: Mapping[str, set[str]], encoder: str, precision: float
+) -> tuple[DuplicateModel, Skill]:
+    """`cases` are the newer half of the history, in filing order. Their own newer half validates."""
+    cases = [case for case in cases if case.issues]
+    twins, cut, prior = (
+        [twins_among(case, groups) for case in cases],
+        len(cases) // 2,
+        DuplicateModel.built_in(encoder).weights,
+    )
+    if (known := sum(marks.any() for marks in twins[cut:])) < FEWEST_CASES:
+        raise CannotTrain(f"{known} recent issues duplicate a similar earlier one, and it takes {FEWEST_CASES}")
+    older = DuplicateModel(fit_weights(cases[:cut], twins[:cut], prior, STIFFNESS))
+    judged = [(older.chances(case), case.text, marks) for case, marks in zip(cases[cut:], twins[cut:], strict=True)]
+    hits = [[marks[best_first(scores, 5)].any() for scores in both] for *both, marks in judged if marks.any()]
+    surest = np.array([chances.max() for chances, _, _ in judged])
+    threshold = earned_threshold(surest, np.array([marks[chances.argmax()] for chances, _, marks in judged]), precision)
+    model = DuplicateModel(fit_weights(cases, twins, prior, STIFFNESS), threshold, encoder)
+    return model, paired("top 5", *np.array(hits, float).T)
+
+
+def _features(near: Neighbours) -> Iterator[tuple[str, Array | list[float]]]:
+    filed, signature = near.report.filed, _signature(near.report)
+    for name in ("text", "summary", "opening"):
+        yield name, 3 * getattr(near, name)
+        yield f"{name}_root", 3 * np.sqrt(getattr(near, name))
+    yield "meaning", 5 * near.meaning
+    yield (
+        "stack",
+        [
+            len(signature & (other := _signature(r))) / max(len(signature | other), 1) if signature else 0
+            for r in near.reports
+        ],
+    )
+    yield "age", np.log1p([(near.report.time - report.time) / 86_400 for report in near.reports]) / 2
+    for field in ("reporter", "components", "versions"):
+        yield (
+            field,
+            [
+                bool(getattr(filed, field)) and getattr(report.filed, field) == getattr(filed, field)
+                for report in near.reports
+            ],
+        )
+    yield "open", [issue.state == "open" for issue in near.issues]
+    yield "fixed", [issue.is_fixed for issue in near.issues]
+    yield "itself_duplicate", [issue.resolution.lower() == "duplicate" for issue in near.issues]
+
+
+def _signature(report: Report) -> set[str]:
+    return {
+        name for trace in report.traces[:3] for name in (*trace.exceptions, *(f.function for f in trace.frames[:6]))
+    }

@@ -1,0 +1,39 @@
+"""What had become of the nearest earlier issues, and of the reporter's own, by the time a report was filed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from connectors.issue import Issue
+from models.archive import Archive
+from models.arrays import Array
+from models.duplicates.neighbours import Neighbours
+from models.labels.head import Classes, marks
+from models.labels.targets import Scales, Target
+from models.text.tokens import terms
+
+OWN_ISSUES = 20
+
+
+@dataclass(frozen=True)
+class Precedents:
+    near: Neighbours
+    own: list[Issue]
+
+    @classmethod
+    def of(cls, near: Neighbours, archive: Archive) -> "Precedents":
+        return cls(near, [archive.as_seen(n, near.report) for n in archive.by_same_reporter(near.report)[-OWN_ISSUES:]])
+
+    def evidence(self, target: Target, filed: Classes, usual: dict[str, float], scales: Scales) -> Array:
+        """A row a class: whether it was filed, its lift among both kinds of precedent, and its name in the text."""
+        classes, rates, report = tuple(usual), np.array(list(usual.values())), self.near.report
+
+        def lift(issues: list[Issue], weights: Array, doubt: float) -> Array:
+            votes = weights @ marks([target.so_far(issue, scales) for issue in issues], classes)
+            return np.log((votes / rates + doubt) / (votes.sum() + doubt)) / 2
+
+        closeness = np.exp(3 * (self.near.nearness - self.near.nearness[:1]))
+        names = [terms(name) if target.field == "components" else [] for name in classes]
+        named = [sum(term in report.prose_terms for term in name) / max(len(name), 1) for name in names]
+        votes = lift(self.near.issues, closeness, 1), lift(self.own, np.ones(len(self.own)), 4)
+        return np.column_stack([marks([filed], classes)[0], *votes, named])
