@@ -19,6 +19,9 @@ from models.quality.completeness import ITEMS, still_lacking
 TITLE = "Triage suggestions (automated, nothing was changed)"
 RAISED_RISK = 1.5  # times the usual rate
 
+# Gives an issue as it may be quoted, or None where it must not be named.
+Citable = Callable[[Issue], Issue | None]
+
 
 @dataclass(frozen=True)
 class Comment:
@@ -27,7 +30,7 @@ class Comment:
 
 
 def write_comment(
-    project: Project, triage: Triage, now: Issue | None = None, citable: Callable[[Issue], bool] = lambda _: True
+    project: Project, triage: Triage, now: Issue | None = None, citable: Citable = lambda issue: issue
 ) -> Comment:
     """`now` is the issue as it stands; without it, as filed. No issue is named before `citable` has allowed it."""
     writer = _Writer(project, triage, now or triage.report.filed, citable)
@@ -55,7 +58,7 @@ def as_json(project: Project, triage: Triage, comment: Comment) -> dict[str, Any
 
 
 class _Writer:
-    def __init__(self, project: Project, triage: Triage, now: Issue, citable: Callable[[Issue], bool]) -> None:
+    def __init__(self, project: Project, triage: Triage, now: Issue, citable: Citable) -> None:
         self.project, self.triage, self.now, self.citable = project, triage, now, citable
         self.hidden = project.config.hide_lines
 
@@ -145,7 +148,7 @@ class _Writer:
         return [f", going by {prediction.fact}"] if prediction.fact else []
 
     def _allowed(self, issues: Iterable[Issue], most: int) -> list[Issue]:
-        return list(islice(filter(self.citable, issues), most))
+        return list(islice(filter(None, map(self.citable, issues)), most))
 
 
 def _cite(issue: Issue) -> Citation:

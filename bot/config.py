@@ -93,10 +93,16 @@ class ServiceConfig(Settings):
     poll_seconds: float = Field(60, gt=0)
     retrain_at: time = time(3)
     time_zone: Annotated[str, AfterValidator(_zone)] = ""
+    host: str = "127.0.0.1"
+    port: int = Field(8765, ge=0, le=65_535)
+    stalled_minutes: float = Field(15, gt=0)
+    log_format: Literal["text", "json"] = "text"
 
 
 class Config(Settings):
     data_dir: Annotated[Path, AfterValidator(_from_file)] = Field(Path("data"), validate_default=True)
+    database_url: str = Field("", repr=False)
+    dask_scheduler: str = ""
     service: ServiceConfig = ServiceConfig()
     encoder: EncoderSettings = EncoderSettings()
     trackers: dict[Name, TrackerConfig]

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bot.cluster import spread_over
 from connectors.errors import InputError
 from connectors.git.links import link_commits
 from connectors.git.mirror import is_url
@@ -58,7 +59,13 @@ class Memory:
         issues = (
             [rewind(issue, as_of) for issue in self._project.issues.all() if issue.created < as_of] if as_of else None
         )
-        return Training(self.knowledge(issues), as_of or datetime.now(UTC), self._project.config, progress)
+        return Training(
+            self.knowledge(issues),
+            as_of or datetime.now(UTC),
+            self._project.config,
+            progress,
+            spread_over(self._project.workspace.config.dask_scheduler),
+        )
 
     def model(self) -> tuple[int | None, Model]:
         """The live version and its model; before any training, no version and the built-in settings."""

@@ -2,14 +2,14 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
-from itertools import takewhile
-from threading import Event
 
-from bot.config import ProjectConfig
+from bot.eligibility import why_ineligible
 from bot.project import Project
+from bot.store.database import explaining_failures
 from bot.store.outbox import Entry, State
 from bot.sync import sync
 from connectors.errors import BadCredentials, InputError, Refused, TrackerError, Unavailable
@@ -29,10 +29,11 @@ class Round:
     error: TrackerError | None = None
 
 
-def poll(project: Project, stopping: Event | None = None) -> Round:
+def poll(project: Project, carry_on: Callable[[], bool] = lambda: True) -> Round:
+    """`carry_on` is asked after each page read and each issue finished, and can end the round early."""
     if project.config.post and not project.tracker_config.token_env:
         raise BadCredentials("posting needs a token")
-    now, result = sync(project, stopping=stopping).now, Round()
+    now, result = sync(project, carry_on=carry_on).now, Round()
     due = [
         entry
         for entry in project.outbox.entries(State.WAITING, State.DELAYED, State.SENDING)
@@ -40,13 +41,17 @@ def poll(project: Project, stopping: Event | None = None) -> Round:
     ]
     if due:
         project.fetch_code()
-    for entry in takewhile(lambda _: not (stopping and stopping.is_set()), due):
+    for entry in due:
         try:
             if _over_cap(project) and entry.state == State.DELAYED:
                 continue
-            issue = project.tracker.read(entry.issue_id)
-            if finished := _handle(project, entry, issue, now):
+            with explaining_failures():
+                issue = project.tracker.read(entry.issue_id)
+                finished = _handle(project, entry, issue, now)
+            if finished:
                 result.finished.append((issue.key if issue else entry.issue_id, finished))
+                if not carry_on():
+                    break
         except (Unavailable, Refused) as error:
             result.error = result.error or error
             if getattr(error, "retry_after", 0):
@@ -60,19 +65,6 @@ def poll(project: Project, stopping: Event | None = None) -> Round:
                 entry, state=state, failures=entry.failures + 1, reason=f"triage raised {type(error).__name__}"
             )
     return result
-
-
-def why_ineligible(issue: Issue, config: ProjectConfig, now: datetime | None) -> str | None:
-    """Without `now`, age does not count."""
-    said = [issue.summary, issue.description, *issue.keywords, *(comment.text for comment in issue.comments)]
-    reasons = {
-        "it is not a bug": not issue.is_bug,
-        "it is already resolved": issue.state != "open",
-        "it is too old": now and now - issue.created > timedelta(days=config.max_age_days),
-        "its reporter is ignored": issue.reporter.lower() in map(str.lower, config.ignore_reporters),
-        "it opted out": config.opt_out and any(config.opt_out.lower() in text.lower() for text in said),
-    }
-    return next((reason for reason, holds in reasons.items() if holds), None)
 
 
 def _due(project: Project, entry: Entry, now: datetime) -> bool:
@@ -96,7 +88,7 @@ def _handle(project: Project, entry: Entry, issue: Issue | None, now: datetime) 
     in_flight = IN_FLIGHT * project.tracker_config.timeout_seconds
     if entry.state == State.SENDING and time.time() - (entry.sent or 0) < in_flight:
         return None
-    if reason := why_ineligible(issue, project.config, now if entry.state == State.WAITING else None):
+    if reason := why_ineligible(issue, project, now if entry.state == State.WAITING else None):
         return outbox.advance(entry, state=State.SKIPPED, reason=reason)
     if _over_cap(project):
         if entry.state == State.WAITING:
@@ -112,8 +104,8 @@ def _comment(project: Project, entry: Entry, issue: Issue) -> Entry | None:
     (triage,) = triage_all(project, [issue])
     if project.config.post and project.tracker.read(issue.id) != issue:
         return None  # someone got there while the models loaded; the next round starts from their change
-    allowed = cache(lambda id: _still_public(project, id))
-    comment = write_comment(project, triage, issue, lambda cited: allowed(cited.id))
+    current = cache(lambda id: _if_still_public(project, id))
+    comment = write_comment(project, triage, issue, lambda cited: current(cited.id))
     prediction = as_json(project, triage, comment) | {"comment": None}
     project.outbox.record_prediction(issue.id, project.memory.model()[0], prediction)
     if not comment.text:
@@ -139,10 +131,10 @@ def _send(project: Project, entry: Entry, issue: Issue, text: str) -> Entry | No
     return project.outbox.advance(intent, state=State.POSTED, comment_id=comment_id)
 
 
-def _still_public(project: Project, issue_id: str) -> bool:
+def _if_still_public(project: Project, issue_id: str) -> Issue | None:
     issue = project.tracker.read(issue_id)
     if issue and not issue.restricted:
-        return True
+        return issue
     if issue or issue_id in project.issues.ids(synced_only=True):  # an imported one may be from another tracker
         project.purge(issue_id)
-    return False
+    return None

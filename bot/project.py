@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from bot.cache import FileCache
 from bot.config import Config, nearest
 from bot.store.cursors import CursorStore
-from bot.store.database import open_database
+from bot.store.database import explaining_failures, open_database
 from bot.store.issues import IssueStore
 from bot.store.outbox import Outbox
 from bot.store.versions import Versions
@@ -38,10 +38,11 @@ class Workspace:
         self.config = config
         try:
             config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.engine = open_database(config.data_dir)
         except OSError as error:
             raise InputError(f"data_dir: cannot use {config.data_dir}: {error.strerror}") from None
-        self.cache = FileCache(config.data_dir / "cache.db")
+        with explaining_failures():
+            self.engine = open_database(config.data_dir, config.database_url)
+            self.cache = FileCache(config.data_dir / "cache.db")
         self.encoders = config.data_dir / "encoders"
         self._projects = {name: Project(self, name) for name in config.projects}
 
@@ -53,6 +54,18 @@ class Workspace:
 
     def projects(self, name: str | None = None) -> list["Project"]:
         return [self.project(name)] if name else list(self._projects.values())
+
+    @contextmanager
+    def retraining(self) -> Iterator[None]:
+        """Held by whatever writes or copies models. Another process waits its turn."""
+        lock = FileLock(self.config.data_dir / "retrain.lock")
+        try:
+            held = lock.acquire(timeout=0)
+        except Timeout:
+            log.warning("waiting for a retrain or a backup to finish")
+            held = lock.acquire()
+        with held:
+            yield
 
     def close(self) -> None:
         self.engine.dispose()

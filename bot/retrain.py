@@ -1,36 +1,50 @@
 """`bot retrain`: link fixes, train, validate, promote."""
 
-import logging
+from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
+from functools import partial
 
-from filelock import FileLock, Timeout
-
+from bot.cluster import spread_over
+from bot.config import Config
 from bot.encoders import EncoderChoice, prune_encoders
-from bot.project import Project
+from bot.project import Project, Workspace
 from bot.promotion import promote
 from bot.store.versions import Version
 from connectors.errors import InputError
 from models.model import MODEL, Model
 from models.progress import Progress, silent
 
-log = logging.getLogger(__name__)
+
+def retrain_all(
+    workspace: Workspace, name: str | None, as_of: datetime | None, progress: Progress
+) -> Iterator[tuple[str, Version | InputError]]:
+    """Each project with its new version, or with what stopped it. One retrain runs at a time."""
+    config = workspace.config
+    # A shared encoder is tuned by the first project, so the others must wait for it.
+    address = "" if config.encoder.shared else config.dask_scheduler
+    names = [project.name for project in workspace.projects(name)]
+    with workspace.retraining():
+        yield from zip(
+            names,
+            spread_over(address)(partial(_retrain_by_name, config, as_of, silent if address else progress), names),
+            strict=True,
+        )
+        prune_encoders(workspace)
 
 
-def retrain(project: Project, as_of: datetime | None = None, progress: Progress = silent) -> Version:
-    """Nothing that is live changes before the last step. One retrain runs at a time; another waits its turn."""
-    lock = FileLock(project.workspace.config.data_dir / "retrain.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        log.warning("waiting for another retrain to finish")
-        lock.acquire()
-    try:
-        return _retrain(project, as_of, progress)
-    finally:
-        lock.release()
+def _retrain_by_name(config: Config, as_of: datetime | None, progress: Progress, name: str) -> Version | InputError:
+    with closing(Workspace(config)) as workspace:
+        project = workspace.project(name)
+        try:
+            with project.naming_settings():
+                return retrain(project, as_of, progress)
+        except InputError as error:
+            return InputError(str(error))
 
 
-def _retrain(project: Project, as_of: datetime | None, progress: Progress) -> Version:
+def retrain(project: Project, as_of: datetime | None, progress: Progress) -> Version:
+    """Nothing that is live changes before the last step."""
     project.fetch_code()
     training, current = project.memory.training(as_of, progress), project.versions.live()
     if not training.knowledge.archive.issues:
@@ -50,8 +64,6 @@ def _retrain(project: Project, as_of: datetime | None, progress: Progress) -> Ve
     )
     summary = {"issues": len(training.knowledge.archive.issues), "fixes": len(training.commits), "parts": parts}
     project.issues.replace_links((id, commit.id) for id, commits in training.commits.items() for commit in commits)
-    version = project.versions.add(
+    return project.versions.add(
         MODEL.dump_json(model), training.now.timestamp(), summary | {"encoders": sorted(model.encoders)}
     )
-    prune_encoders(project.workspace)
-    return version

@@ -6,13 +6,17 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from bot.logs import start_logging
+from bot.monitoring import Vitals, serve
 from bot.poller import poll
 from bot.project import Project, Workspace
+from bot.store.database import explaining_failures
 from connectors.errors import BadCredentials, InputError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -31,15 +35,16 @@ class Service:
         )
         at = settings.retrain_at
         self.scheduler.add_job(self.retrain, "cron", hour=at.hour, minute=at.minute, second=at.second)
+        self.vitals = Vitals(workspace)
         self.stopping = threading.Event()
         self._resting: dict[str, float] = {}  # by tracker, until when
         self._first_trained: set[str] = set()
         self._children: set[subprocess.Popen[str]] = set()
 
     def run(self) -> None:
-        logging.getLogger("bot").setLevel(logging.INFO)
-        logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        start_logging(self.workspace.config.service.log_format)
         self._check_trackers()
+        self._listen()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stopping.set())
         self.scheduler.start()
@@ -55,13 +60,15 @@ class Service:
             if self.stopping.is_set() or time.monotonic() < self._resting.get(project.config.tracker, 0):
                 continue
             try:
-                with project.naming_settings():
+                with project.naming_settings(), explaining_failures():
                     self._poll(project)
             except InputError as error:
                 rest = AFTER_BAD_LOGIN if isinstance(error, BadCredentials) else getattr(error, "retry_after", 0)
                 self._resting[project.config.tracker] = time.monotonic() + rest
+                self.vitals.failures["poll"] += 1
                 log.error("%s", error)
             except Exception:
+                self.vitals.failures["poll"] += 1
                 log.exception("%s: the poll failed", project.name)
 
     def retrain(self, *options: str) -> None:
@@ -70,15 +77,26 @@ class Service:
         command = [sys.executable, "-P", "-m", "bot", "--config", str(self._config_file), "retrain", *options]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as child:
             self._children.add(child)
+            if self.stopping.is_set():
+                child.terminate()
+            with suppress(OSError):  # on Linux, if memory runs out, the retrain goes and the service stays
+                Path(f"/proc/{child.pid}/oom_score_adj").write_text("1000")
             output = child.communicate()[0].strip()
         self._children.remove(child)
         if child.returncode:
+            self.vitals.failures["retrain"] += 1
             log.error("retraining ended with status %d; the live models keep serving\n%s", child.returncode, output)
         else:
             log.info("retrained\n%s", output)
 
     def _poll(self, project: Project) -> None:
-        result = poll(project, self.stopping)
+        def carry_on() -> bool:
+            self.vitals.progressed(project.name)
+            return not self.stopping.is_set()
+
+        result = poll(project, carry_on)
+        if not result.error:
+            self.vitals.progressed(project.name)
         for key, entry in result.finished:
             log.info("%s: %s %s %s", project.name, key, entry.state, entry.reason)
         if project.name not in self._first_trained and not self.stopping.is_set() and not project.versions.live():
@@ -86,6 +104,17 @@ class Service:
             self.scheduler.add_job(self.retrain, args=["--project", project.name])
         if result.error:
             raise result.error
+
+    def _listen(self) -> None:
+        settings = self.workspace.config.service
+        try:
+            if settings.port:
+                serve(self.vitals, settings.host, settings.port)
+        except OSError as error:
+            message = f"service.port: cannot listen on {settings.host}:{settings.port}: {error.strerror}"
+            if settings.model_fields_set & {"host", "port"}:
+                raise InputError(message) from None
+            log.warning("%s; carrying on without /health and /metrics", message)  # such as a second instance
 
     def _check_trackers(self) -> None:
         """A wrong setting stops the start. An outage does only if no project is left to serve."""

@@ -1,11 +1,10 @@
 """Bringing a project's stored issues up to date, from its tracker or from export files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from threading import Event
 
 from bot.project import Project
 from bot.store.cursors import Cursor
@@ -32,7 +31,7 @@ class Imported:
     faults: list[Fault]
 
 
-def sync(project: Project, progress: Progress = silent, stopping: Event | None = None) -> Synced:
+def sync(project: Project, progress: Progress = silent, carry_on: Callable[[], bool] = lambda: True) -> Synced:
     """The cursor moves only once a whole scan is stored. An interrupted backfill resumes."""
     now = project.tracker.check_in()
     cursor = project.cursors.start(now.timestamp())
@@ -47,7 +46,7 @@ def sync(project: Project, progress: Progress = silent, stopping: Event | None =
         count += len(page.issues)
         if since is None:
             project.cursors.save(replace(cursor, resume=page.resume))
-        if stopping and stopping.is_set():
+        if not carry_on():
             return Synced(now, count)
     cursor = replace(cursor, synced=cursor.scan_started, scan_started=None, resume="")
     project.cursors.save(cursor)

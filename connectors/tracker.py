@@ -32,6 +32,8 @@ class Page:
 class Tracker(Protocol):
     """One project on one tracker."""
 
+    account: str | None  # the bot's own, as issues name it, where the tracker tells
+
     def check_in(self) -> datetime:
         """Verifies the credentials and the project, and gives the tracker's own time."""
 

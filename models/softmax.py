@@ -1,5 +1,7 @@
 """A linear model that chooses among alternatives: files for a report, classes for a label, earlier reports."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from models.arrays import Array
@@ -11,11 +13,17 @@ def softmax(scores: Array) -> Array:
 
 
 def fit(
-    features: list[Array], right: list[Array], prior: Array, stiffness: float | Array, weights: Array | None = None
+    features: list[Array],
+    right: list[Array],
+    prior: Array,
+    stiffness: float | Array,
+    weights: Array | None = None,
+    positive: Sequence[bool] = (),
 ) -> Array:
     """Maximises the chance of choosing any right alternative, while `stiffness` holds the model near `prior`.
 
     A case is an array of alternatives by features. One without a right alternative teaches nothing.
+    A feature marked `positive` is evidence that can never count against an alternative.
     """
     from scipy.optimize import minimize
 
@@ -37,7 +45,8 @@ def fit(
         pull = stiffness * (model - prior)
         return weight @ np.log(every / good) + pull @ (model - prior) / 2, slopes.astype(np.float32) @ rows + pull
 
-    return minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+    bounds = [(0 if marked else None, None) for marked in positive] or None
+    return minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 150}).x
 
 
 def fit_binary(

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
+from itertools import starmap
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from models.arrays import Array
 from models.duplicates.model import DuplicateModel, duplicate_groups, train_duplicates
 from models.duplicates.neighbours import Neighbours, find_neighbours
 from models.keys4br.encoder import Encoder
-from models.keys4br.keywords import find_keywords
+from models.keys4br.keywords import Problem, find_keywords
 from models.keys4br.synonyms import Synonyms
 from models.labels.bulk_edits import bulk_edited
 from models.labels.head import Classes, check_trainable
@@ -27,7 +28,7 @@ from models.localization.ranking import Ranking
 from models.localization.search import LISTED, Search
 from models.localization.signals.text import bm25
 from models.model import Knowledge, Model
-from models.progress import Progress
+from models.progress import Progress, Spread
 from models.quality.features.registry import features_of
 from models.quality.features.summary import Features
 from models.quality.model import train_quality
@@ -46,6 +47,7 @@ class Training:
     now: datetime
     settings: ModelSettings
     progress: Progress
+    spread: Spread = map
     skills: dict[str, Skill] = field(default_factory=dict)
     examples: dict[str, int] = field(default_factory=dict)
     untrained: dict[str, str] = field(default_factory=dict)  # with the reason
@@ -84,7 +86,7 @@ class Training:
         outcomes = self._outcomes(issues)
         encoder = encoder_for(self) if outcomes else None
         if encoder:
-            encoder.embed(reports, self.progress)
+            encoder.embed(reports, self.progress, self.spread)
         else:
             self.untrained["encoder"] = "no label head could use it"
         precedents = cache(
@@ -108,7 +110,7 @@ class Training:
     def keywords(self, generations: int) -> dict[str, set[str]]:
         """Of each fixed bug, by its id."""
         examples = self._searches("Searching for keywords") if self.knowledge.searcher else ()
-        return {search.report.filed.id: find_keywords(search, fixed, generations) for search, fixed in examples}
+        return dict(self.spread(partial(find_keywords, generations=generations), starmap(Problem.of, examples)))
 
     def _outcomes(self, issues: Sequence[Issue]) -> dict[str, list[Classes]]:
         outcomes, classes, spoilt = {}, scales(self.settings), bulk_edited(issues)

@@ -1,6 +1,9 @@
+import importlib
 import os
 import subprocess
 from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from connectors.issue import Issue
 from connectors.kinds import KINDS
@@ -99,3 +102,8 @@ def search(repo, summary, description="", earlier=(), filed=100, **fields):
     from models.text.report import Report
 
     return searcher(repo, earlier).search(Report(issue(999, summary, description, filed, **fields)))
+
+
+def needs(module):
+    """An optional package. CI has them all, so there its absence is a failure."""
+    return importlib.import_module(module) if os.environ.get("CI") else pytest.importorskip(module)

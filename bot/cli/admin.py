@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,7 @@ from bot.cli.app import (
     AsJson,
     OneProject,
     app,
-    for_each_project,
+    fail_with,
     one_project,
     parse_time,
     print_json,
@@ -19,9 +19,7 @@ from bot.cli.app import (
     progress,
     workspace,
 )
-
-if TYPE_CHECKING:
-    from bot.project import Project
+from connectors.errors import InputError
 
 
 @app.command()
@@ -34,17 +32,18 @@ def retrain(
     as_json: AsJson = False,
 ) -> None:
     """Link fixes, train, validate and promote."""
-    from bot.retrain import retrain
+    from bot.retrain import retrain_all
 
-    def work(project: "Project") -> None:
-        version = retrain(project, as_of, progress)
-        if as_json:
-            print_json({"project": project.name} | vars(version))
+    failures = []
+    for name, version in retrain_all(workspace(context), project, as_of, progress):
+        if isinstance(version, InputError):
+            failures.append(version)
+        elif as_json:
+            print_json({"project": name} | vars(version))
         else:
             held = "is live" if version.live else "is not live, as a rollback holds (`bot rollback --release` ends it)"
-            _print_model(f"{project.name}: model {version.version} {held}", version.summary)
-
-    for_each_project(context, project, work)
+            _print_model(f"{name}: model {version.version} {held}", version.summary)
+    fail_with(failures)
 
 
 @app.command()
@@ -104,6 +103,15 @@ def rollback(
     print(
         f"Model {versions.release()} is live." if release else f"Model {versions.roll_back(version)} is live, and held."
     )
+
+
+@app.command()
+def backup(context: typer.Context, folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
+    """Copy the database, models and encoders, even while the service runs."""
+    from bot.backup import back_up
+
+    back_up(workspace(context), folder)
+    print(f"Backed up to {folder}.")
 
 
 @app.command()

@@ -39,9 +39,11 @@ def options(
 def workspace(context: typer.Context) -> "Workspace":
     from bot.config import load_config
     from bot.project import Workspace
+    from bot.store.database import explaining_failures
 
     opened = Workspace(load_config(context.obj))
     context.call_on_close(opened.close)
+    context.with_resource(explaining_failures())
     return opened
 
 
@@ -61,9 +63,13 @@ def for_each_project(context: typer.Context, name: str | None, work: Callable[["
             with project.naming_settings():
                 work(project)
         except InputError as error:
-            failures.append(str(error))
+            failures.append(error)
+    fail_with(failures)
+
+
+def fail_with(failures: list[InputError]) -> None:
     if failures:
-        raise InputError("\nerror: ".join(dict.fromkeys(failures)))
+        raise InputError("\nerror: ".join(dict.fromkeys(map(str, failures))))
 
 
 def parse_time(text: str) -> datetime:

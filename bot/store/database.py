@@ -1,22 +1,33 @@
 """Opening the database, and bringing its schema up to date."""
 
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 import migrations
 from connectors.errors import InputError
 
 SCRIPTS = Path(migrations.__file__).parent
 FILE_NAME = "bot.db"
+DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "postgres": "postgresql+psycopg"}
 
 
 def open_database(data_dir: Path, url: str = "") -> Engine:
-    engine = create_engine(url or URL.create("sqlite", database=str(data_dir / FILE_NAME)), hide_parameters=True)
+    try:
+        address = make_url(url) if url else URL.create("sqlite", database=str(data_dir / FILE_NAME))
+        address = address.set(drivername=DRIVERS[address.get_backend_name()])
+        engine = create_engine(address, hide_parameters=True, pool_pre_ping=True)
+    except (ArgumentError, KeyError, ValueError):
+        raise InputError("database_url: write it as postgresql://USER@HOST/NAME") from None
+    except ImportError:
+        raise InputError("database_url: install the `postgres` extra") from None
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", _configure_sqlite)
     known = sorted(script.name.partition("_")[0] for script in (SCRIPTS / "versions").glob("*.py"))
@@ -28,6 +39,16 @@ def open_database(data_dir: Path, url: str = "") -> Engine:
         if revision != known[-1]:
             _migrate(connection)
     return engine
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """A full disk, a lock held too long or a server that is down is for the admin to mend."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise InputError(f"the database (data_dir or database_url) failed: {reason}") from None
 
 
 def upsert(connection: Connection, table: Table, row: Mapping[str, Any], replace: bool = True) -> None:

@@ -74,7 +74,7 @@ class IssueStore:
                     continue
                 if old and imported and (not old.imported or _thinner(issue, RECORD.validate_json(old.record))):
                     continue
-                record = _serialise(issue)
+                record = serialise(issue)
                 row = {"project": self._project, "id": issue.id, "key": issue.key, "imported": imported}
                 row |= {"updated": issue.updated.timestamp(), "digest": hashlib.sha1(record.encode()).hexdigest()}
                 if not old or (old.digest, old.imported) != (row["digest"], imported):
@@ -124,7 +124,7 @@ def _thinner(new: Issue, old: Issue) -> bool:
     return lacks_history or len(new.comments) < len(old.comments) or bool(old.description and not new.description)
 
 
-def _serialise(issue: Issue) -> str:
+def serialise(issue: Issue) -> str:
     public = (comment for comment in issue.comments if not comment.private and MARKER not in comment.text)
     description = issue.description if issue.markup == "adf" else issue.description[:LONGEST_TEXT]
     kept = replace(

@@ -45,15 +45,15 @@ class Outbox:
         self._mine = (tables.comments.c.project == project) & (tables.comments.c.tracker == tracker)
 
     def queue(self, issues: Iterable[Issue]) -> None:
-        """An issue that moved here from another project before any comment was tried brings its row along."""
+        """An issue that comes from another project, or back from hiding, starts again if no comment was tried."""
         columns = tables.comments.c
         with self._engine.begin() as connection:
             for issue in issues:
                 entry = Entry(self._tracker, issue.id, self._project, issue.created.timestamp())
                 upsert(connection, tables.comments, vars(entry), replace=False)
-                moved = (columns.project != self._project) & columns.sent.is_(None) & (columns.state != State.PREVIEWED)
-                values = {"project": self._project, "state": State.WAITING, "turn": columns.turn + 1}
-                connection.execute(update(tables.comments).where(self._row(issue.id), moved).values(values))
+                untried = columns.sent.is_(None) & (columns.state != State.PREVIEWED)
+                values = {"project": self._project, "state": State.WAITING, "reason": "", "turn": columns.turn + 1}
+                connection.execute(update(tables.comments).where(self._row(issue.id), untried).values(values))
 
     def entries(self, *states: State) -> list[Entry]:
         columns = tables.comments.c

@@ -57,6 +57,7 @@ class BugzillaTracker:
         # The library's public calls neither batch nor return a new comment's id, so requests go to its backend.
         self._rest = with_retries(lambda: self._guarded(connect))._backend
         self._verified = False
+        self.account = site.user or None
 
     def check_in(self) -> datetime:
         if not self._verified:

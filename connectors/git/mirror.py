@@ -5,7 +5,7 @@ from pathlib import Path
 
 from connectors.git.repository import git
 
-FETCH_SECONDS = 1800
+FIRST_FETCH, LATER_FETCH = 3600, 120  # seconds; triage waits for it
 
 
 def is_url(source: str) -> bool:
@@ -18,4 +18,12 @@ def update_mirror(url: str, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         git(folder, "init", "--quiet", "--bare", "--initial-branch=main")
     options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow")
-    git(folder, "fetch", *options, "--", url, "+HEAD:refs/heads/main", timeout=FETCH_SECONDS)
+    git(
+        folder,
+        "fetch",
+        *options,
+        "--",
+        url,
+        "+HEAD:refs/heads/main",
+        timeout=LATER_FETCH if git(folder, "for-each-ref") else FIRST_FETCH,
+    )

@@ -36,7 +36,8 @@ class JiraTracker:
         connect = partial(JIRA, site.url, max_retries=0, timeout=site.timeout, logging=False, **auth)
         self._jira = with_retries(lambda: self._guarded(connect))
         self._cloud = self._jira.deploymentType == "Cloud"
-        self._me = self._replied_at = ""
+        self.account: str | None = None
+        self._replied_at = ""
         self._done: dict[str, bool] | None = None
         self._service_desk = False
         self._severity = ""
@@ -45,7 +46,7 @@ class JiraTracker:
     def check_in(self) -> datetime:
         if self.site.token:  # an expired Cloud token makes searches run anonymously, and succeed
             try:
-                self._me = account(self._get("myself"))
+                self.account = account(self._get("myself"))
             except Refused as error:
                 raise self._bad_credentials(str(error)) from None
         if self._done is None:
@@ -75,7 +76,7 @@ class JiraTracker:
         return issue if issue and issue.project == self.project else None
 
     def own_comment(self, issue: Issue) -> Comment | None:
-        return next((c for c in issue.comments if MARKER in c.text and c.author == self._me), None)
+        return next((c for c in issue.comments if MARKER in c.text and c.author == self.account), None)
 
     def post(self, issue: Issue, text: str) -> str:
         if self._shown_to_customers:

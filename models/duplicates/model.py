@@ -18,6 +18,7 @@ NEAR_VERBATIM = 0.75
 FEWEST_TERMS = 5  # two reports that only say "it crashes" need not be the same bug
 RELATED = 0.25
 STIFFNESS = 3
+LIKENESS = ("text", "summary", "opening", "meaning", "stack")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,13 @@ def fit_weights(
     names = evidence(cases[0])[0]
     right = [np.append(marks, not marks.any()) for marks in twins]
     start = np.array([prior.get(name, 0) for name in names], float)
-    weights = softmax.fit([evidence(case)[1] for case in cases], right, start, stiffness)
+    weights = softmax.fit(
+        [evidence(case)[1] for case in cases],
+        right,
+        start,
+        stiffness,
+        positive=[name.startswith(LIKENESS) for name in names],
+    )
     return dict(zip(names, weights.round(4).tolist(), strict=True))
 
 

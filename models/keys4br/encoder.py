@@ -2,9 +2,11 @@
 
 import hashlib
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,11 +19,13 @@ from connectors.errors import InputError
 from models.arrays import Array
 from models.keys4br import base
 from models.keys4br.texts import TuningTexts, encoder_sentences
-from models.progress import Progress, silent
+from models.progress import Progress, Spread, silent
 from models.settings import EncoderSettings
 from models.text.report import Report
 
-BATCH = 16
+BATCH, CHUNK = 16, 128
+NETWORKS_HELD = 3
+_tuning = threading.Lock()  # torch has one random state for all threads
 
 
 @dataclass(frozen=True)
@@ -53,48 +57,55 @@ class Encoder:
         except OSError:
             raise InputError(f"there is no encoder in {folder}") from None
 
-    def embed(self, reports: Sequence[Report], progress: Progress = silent) -> Array:
+    def embed(self, reports: Sequence[Report], progress: Progress = silent, spread: Spread = map) -> Array:
         """Unit vectors, a row a report. The network is loaded only if some text is not in the cache."""
         keys = {report: text_key(report) for report in reports if report not in self._remembered}
         by_key = {key: report for report, key in keys.items()}
 
         def compute(missing: list[str]) -> Iterator[tuple[str, bytes]]:
             texts = {key: " ".join(encoder_sentences(by_key[key], self.recipe.settings)) for key in missing}
-            yield from progress(self._vectors(texts), "Embedding", len(missing))
+            missing = sorted(missing, key=lambda key: len(texts[key]))
+            chunks = ([texts[key] for key in missing[start : start + CHUNK]] for start in range(0, len(missing), CHUNK))
+            vectors = chain.from_iterable(spread(partial(_vectors, self.folder, self.recipe), chunks))
+            yield from progress(zip(missing, vectors, strict=True), "Embedding", len(missing))
 
         found = cached(self._cache, f"embedding-{self.version}", by_key, compute)
         self._remembered.update({report: np.frombuffer(found[key], "<f4") for report, key in keys.items()})
         return np.array([self._remembered[report] for report in reports])
 
-    def _vectors(self, texts: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-        import torch
 
-        network, tokenizer = self._network
-        encoded = tokenizer(list(texts.values()), truncation=True, max_length=self.recipe.settings.max_tokens)
-        by_length = sorted(zip(texts, encoded.input_ids, strict=True), key=lambda pair: len(pair[1]))
-        for start in range(0, len(by_length), BATCH):
-            keys, ids = zip(*by_length[start : start + BATCH], strict=True)
-            batch = tokenizer.pad({"input_ids": list(ids)}, return_tensors="pt").to(network.device)
-            with torch.inference_mode():
-                pooled = base.pool(
-                    network(**batch).last_hidden_state, batch.attention_mask, self.recipe.settings.pooling
-                )
-            vectors = pooled.cpu().numpy().astype("<f4")
-            yield from zip(keys, map(np.ndarray.tobytes, vectors), strict=True)
+def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
+    import torch
 
-    @cached_property
-    def _network(self) -> tuple[Any, Any]:
-        from safetensors.torch import load_file
+    network, tokenizer = _network(folder, recipe)
+    encoded, vectors = (
+        tokenizer(list(texts), truncation=True, max_length=recipe.settings.max_tokens).input_ids,
+        dict[int, Array](),
+    )
+    by_length = sorted(range(len(texts)), key=lambda position: len(encoded[position]))
+    for start in range(0, len(texts), BATCH):
+        positions = by_length[start : start + BATCH]
+        batch = tokenizer.pad({"input_ids": [encoded[n] for n in positions]}, return_tensors="pt").to(network.device)
+        with torch.inference_mode():
+            pooled = base.pool(network(**batch).last_hidden_state, batch.attention_mask, recipe.settings.pooling)
+        vectors.update(zip(positions, pooled.cpu().numpy().astype("<f4"), strict=True))
+    return [vectors[position].tobytes() for position in range(len(texts))]
 
-        folder, _ = base.locate(self.recipe.settings.base, self.recipe.revision)
-        network, tokenizer = base.load("RobertaModel", folder, add_pooling_layer=False)
-        adapter = load_file(self.folder / "adapter.safetensors", str(network.device))
-        for name, weight in network.named_parameters():
-            if f"{name}.up" in adapter:
-                weight.data = weight.data + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
-            elif name in adapter:
-                weight.data = adapter[name]
-        return network.eval(), tokenizer
+
+@lru_cache(maxsize=NETWORKS_HELD)
+def _network(folder: Path, recipe: Recipe) -> tuple[Any, Any]:
+    from safetensors.torch import load_file
+
+    network, tokenizer = base.load(
+        "RobertaModel", base.locate(recipe.settings.base, recipe.revision)[0], add_pooling_layer=False
+    )
+    adapter = load_file(folder / "adapter.safetensors", str(network.device))
+    for name, weight in network.named_parameters():
+        if f"{name}.up" in adapter:
+            weight.data = weight.data + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+        elif name in adapter:
+            weight.data = adapter[name]
+    return network.eval(), tokenizer
 
 
 def tune_encoder(home: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Path:
@@ -104,7 +115,8 @@ def tune_encoder(home: Path, texts: TuningTexts, settings: EncoderSettings, prog
     from models.keys4br.tuning import Tuned, tune
 
     folder, revision = base.locate(settings.base)
-    result = Tuned({}, []) if settings.tuning == "none" else tune(folder, texts, settings, progress)
+    with _tuning:
+        result = Tuned({}, []) if settings.tuning == "none" else tune(folder, texts, settings, progress)
     fifth = max(len(result.losses) // 5, 1)
     losses = sum(result.losses[:fifth]) / fifth, sum(result.losses[-fifth:]) / fifth
     ranks = tuple(len(weight) for name, weight in result.weights.items() if name.endswith(".down"))

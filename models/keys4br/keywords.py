@@ -1,8 +1,10 @@
 """The words of a fixed bug's report that best retrieve its fixed files (Keys4BR, section 3.1.1)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.arrays import Array
 from models.localization.search import Search
@@ -16,15 +18,31 @@ MOST_SENTENCES = 30
 Effectiveness = Callable[[Array], Array]
 
 
-def find_keywords(search: Search, fixed: Sequence[int], generations: int) -> set[str]:
-    if not search.terms:
-        return set()
-    ranks = effectiveness(search.bm25_parts.astype(np.float32).toarray(), fixed)
-    sentences = np.array([np.isin(search.terms, terms(text)) for text in search.report.sentences[:MOST_SENTENCES]])
-    chosen = evolve(ranks, len(search.terms), generations, np.random.default_rng(0))
-    if len(sentences):
-        chosen = refine(ranks, chosen, sentences)
-    return {term for term, kept in zip(search.terms, chosen, strict=True) if kept}
+@dataclass(frozen=True)
+class Problem:
+    """All that the search needs of one bug, small enough to send to another machine."""
+
+    issue_id: str
+    terms: list[str]
+    parts: csr_array
+    fixed: Sequence[int]
+    sentences: list[str]
+
+    @classmethod
+    def of(cls, search: Search, fixed: Sequence[int]) -> "Problem":
+        report = search.report
+        return cls(report.filed.id, search.terms, search.bm25_parts, fixed, report.sentences[:MOST_SENTENCES])
+
+
+def find_keywords(problem: Problem, generations: int) -> tuple[str, set[str]]:
+    """The bug's id and its keywords."""
+    if not problem.terms:
+        return problem.issue_id, set()
+    ranks = effectiveness(problem.parts.astype(np.float32).toarray(), problem.fixed)
+    chosen = evolve(ranks, len(problem.terms), generations, np.random.default_rng(0))
+    if problem.sentences:
+        chosen = refine(ranks, chosen, np.array([np.isin(problem.terms, terms(text)) for text in problem.sentences]))
+    return problem.issue_id, {term for term, kept in zip(problem.terms, chosen, strict=True) if kept}
 
 
 def effectiveness(parts: Array, fixed: Sequence[int]) -> Effectiveness:

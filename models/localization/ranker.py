@@ -103,7 +103,14 @@ def fit_weights(
         return dict(prior)
     right = [np.isin(case.rows, rows) for case, rows in zip(cases, fixed, strict=True)]
     start = np.array([prior.get(name, 0) for name in cases[0].names], float)
-    weights = softmax.fit([case.features for case in cases], right, start, stiffness)
+    # Free weights score no better, and let correlated signals cancel in ways that break on unfamiliar code.
+    weights = softmax.fit(
+        [case.features for case in cases],
+        right,
+        start,
+        stiffness,
+        positive=[name != "test.is" for name in cases[0].names],
+    )
     return dict(zip(cases[0].names, weights.round(4).tolist(), strict=True))
 
 
@@ -118,7 +125,11 @@ def _features(search: Search, rows: Array, rough: Array) -> Iterator[tuple[str, 
     for name, holds in conditions.items():
         yield name, holds
         for signal in CONDITIONAL:
-            yield f"{name}*{signal.__name__}", holds * scaled(signal(search)[rows])
+            share = scaled(signal(search)[rows])
+            yield from (
+                (f"{name}*{signal.__name__}", holds * share),
+                (f"{name}_not*{signal.__name__}", (1 - holds) * share),
+            )
 
 
 def _shapes(name: str, values: Array) -> Iterator[tuple[str, Array]]:

@@ -99,8 +99,11 @@ def test_suggest_has_the_documented_shape(trained):
 
 
 def test_a_draft_is_triaged_with_no_tracker(trained):
+    like = next(
+        bug for bug in trained.sandbox.issues.values() if "spooler" in bug.summary and len(bug.changes("state")) > 1
+    )
     trained.server.requests.clear()
-    (trained.folder / "draft.txt").write_text("The spooler has a typo on restore\nSteps: restore the spooler.")
+    (trained.folder / "draft.txt").write_text(f"{like.summary}\n{like.description}")
     text = trained("suggest", "--text", trained.folder / "draft.txt").out
     assert "SpoolerController.java" in text and "AUC" in text and "Reopen risk:" in text
     assert not trained.server.requests

@@ -66,17 +66,21 @@ def test_an_imported_bug_gets_nothing(install):
 def test_ineligible_bugs_get_nothing(fresh):
     fresh.configure(ignore_reporters=["CI@example.org"])
     file = fresh.sandbox.file
+    triaged = file("Help")
+    fresh.sandbox.comment(triaged.id, "Known, and not urgent.", "lead@example.org")
     quiet = [
         file("Help", kind="Task"),
         file("Help", restricted=True),
         file("Help", reporter="ci@example.org"),
         file("Help", keywords=("no-triage-bot",)),
         file("Help", "no-triage-bot"),
+        file("Help", reporter="release-bot@example.org"),
+        fresh.sandbox.edit(triaged.id, "lead@example.org", priority="Low"),
         fresh.sandbox.edit(file("Help").id, state="resolved", resolution="INVALID"),
     ]
     eligible = file("Help")
     fresh("poll")
-    assert [comments(fresh, each) for each in [*quiet, eligible]] == [0] * 6 + [1]
+    assert [comments(fresh, each) for each in [*quiet, eligible]] == [0] * 8 + [1]
 
 
 def test_a_bug_settles_first_and_ages_out_after_downtime(fresh):

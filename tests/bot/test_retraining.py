@@ -1,11 +1,8 @@
 import json
 import sqlite3
+import time
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-
-from bot.store import tables
 
 
 def parts(bot):
@@ -14,21 +11,6 @@ def parts(bot):
 
 def live_version(bot):
     return bot("status", "--json").json[0]["model"]["version"]
-
-
-def test_the_migrations_build_the_schema_that_the_store_uses(install):
-    with install().project().workspace.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
-
-
-def test_a_database_from_a_newer_release_is_refused_untouched(install):
-    bot = install()
-    bot("status")
-    with sqlite3.connect(file := bot.folder / "data/bot.db") as database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
-    before = file.read_bytes()
-    assert "newer release" in bot("sync", succeeds=False).err
-    assert file.read_bytes() == before
 
 
 def test_links_predictions_and_comments_are_recorded(trained):
@@ -146,3 +128,14 @@ def test_evaluate_follows_the_papers_beside_the_constant_guess(trained):
         (row["method"], row["classifier"]): row["macro_f1"] for row in found["Keys4BR"] if row["task"] == "severity"
     }
     assert len(severity) == 11 and severity["constant guess", ""] < 0.5 < 0.9 < severity["TF-IDF", "svm"]
+
+
+def test_a_retrain_killed_halfway_leaves_the_live_model_serving_and_no_lock_behind(trained):
+    trained.configure(encoder={"pooling": "first"})
+    with trained.start("retrain") as process:
+        while len(list((trained.folder / "data/encoders").iterdir())) < 2 and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    assert live_version(trained) == 1 and trained.suggest(trained.sample.file_detailed())["advice"]
+    trained("retrain")
+    assert live_version(trained) == 2

@@ -6,7 +6,7 @@ from models.archive import Archive
 from models.keys4br import base
 from models.keys4br.encoder import Encoder, tune_encoder
 from models.keys4br.key_sentences import key_sentences, top_sentences
-from models.keys4br.keywords import effectiveness, evolve, find_keywords, refine
+from models.keys4br.keywords import Problem, effectiveness, evolve, find_keywords, refine
 from models.keys4br.synonyms import Synonyms
 from models.keys4br.texts import TuningTexts, encoder_sentences, tuning_texts
 from models.progress import silent
@@ -45,7 +45,9 @@ def test_refinement_drops_the_words_of_a_sentence_that_made_the_query_worse():
 def test_keywords_are_those_that_lead_to_the_fixed_file(tmp_path):
     repo = Repo(tmp_path / "app")
     repo.commit(0, files={"a.py": "proxy socket", "b.py": "window window title", "c.py": "window title"})
-    assert find_keywords(search(repo, "Window title freezes", "The proxy is slow."), [0], 30) == {"proxi"}
+    assert find_keywords(Problem.of(search(repo, "Window title freezes", "The proxy is slow."), [0]), 30)[1] == {
+        "proxi"
+    }
 
 
 def test_key_sentences():

@@ -1,4 +1,3 @@
-import os
 from math import exp, log
 
 import numpy as np
@@ -13,7 +12,7 @@ from models.localization.techniques import TECHNIQUES
 from models.model import Model
 from models.settings import ModelSettings, Technique
 from models.text.report import Report
-from tests.factories import MemoryCache, Repo, issue, search, searcher
+from tests.factories import MemoryCache, Repo, issue, needs, search, searcher
 
 BUILT_IN = Model.built_in(ModelSettings()).locator
 TRACE = """java.lang.NullPointerException
@@ -191,8 +190,7 @@ def test_blizzard_rewrites_by_the_kind_of_report(app):
 
 
 def test_the_built_in_bm25_agrees_with_lucene_as_files_come_and_go(repo):
-    if not os.environ.get("CI"):
-        pytest.importorskip("pyserini", reason="the lucene extra is not installed")
+    needs("pyserini")
     random, words = np.random.default_rng(0), [f"word{letter}" for letter in "abcdefghijklmnopqrst"]
     for when in (0, 2, 4):  # Lucene stores a length exactly only up to 40
         repo.commit(

@@ -1,0 +1,41 @@
+"""A consistent copy of what cannot be rebuilt: the database, the models and the encoders."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from bot.project import Workspace
+from bot.store.database import FILE_NAME
+from connectors.errors import InputError
+
+
+def back_up(workspace: Workspace, target: Path) -> None:
+    """Polling goes on meanwhile. The folder appears only when it is whole."""
+    if target.exists():
+        raise InputError(f"{target} already exists: name a new folder")
+    draft = target.with_name(f"{target.name}.partial")
+    if draft.exists():
+        raise InputError(f"{draft} is left from a backup that failed or is still running: remove it first")
+    with workspace.retraining():  # a retrain would prune files that the copied rows name
+        draft.mkdir(mode=0o700, parents=True)
+        _copy_database(workspace.engine, draft)
+        for name in ("models", "encoders"):
+            if (workspace.config.data_dir / name).exists():
+                shutil.copytree(workspace.config.data_dir / name, draft / name)
+    draft.rename(target)
+
+
+def _copy_database(engine: Engine, folder: Path) -> None:
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(folder / FILE_NAME),))
+        return
+    address = engine.url.set(drivername="postgresql")._replace(password=None).render_as_string()
+    environment = os.environ | ({"PGPASSWORD": engine.url.password} if engine.url.password else {})
+    command = ["pg_dump", "--no-owner", "--file", str(folder / "database.sql"), "--dbname", address]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(f"pg_dump failed: {' '.join(done.stderr.split())}")

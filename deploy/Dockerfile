@@ -1,0 +1,27 @@
+# Build from the repository root: docker build -f deploy/Dockerfile -t triage-bot .
+FROM python:3.11-slim-bookworm
+
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends git libgomp1 openssh-client \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system --uid 10001 --create-home --home-dir /var/lib/triage-bot triage-bot
+
+WORKDIR /src
+COPY requirements.lock .
+RUN pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
+COPY pyproject.toml README.md LICENSE ./
+COPY bot bot
+COPY connectors connectors
+COPY migrations migrations
+COPY models models
+RUN pip install --no-cache-dir -c requirements.lock '.[postgres]'
+
+USER 10001
+WORKDIR /var/lib/triage-bot
+ENV TRIAGE_BOT_CONFIG=/etc/triage-bot/config.toml
+VOLUME /var/lib/triage-bot
+HEALTHCHECK --start-period=2m \
+    CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8765/health', timeout=10)"]
+ENTRYPOINT ["bot"]
+CMD ["run"]

@@ -1,0 +1,24 @@
+# Beside this file: config.toml, with data_dir = "/var/lib/triage-bot/data", and tokens.env, with NAME=token lines.
+services:
+  triage-bot:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    restart: unless-stopped
+    init: true
+    env_file:
+      - path: tokens.env
+        required: false
+    volumes:
+      - ./config.toml:/etc/triage-bot/config.toml:ro
+      - state:/var/lib/triage-bot
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    stop_grace_period: 2m
+    # For /metrics from the host, set service.host = "0.0.0.0" in config.toml and add:
+    # ports: ["127.0.0.1:8765:8765"]
+
+volumes:
+  state:

@@ -1,0 +1,166 @@
+"""Against a real tracker, named by LIVE_* variables (docs/contributing.md). It files issues: use a scratch project."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from base64 import b64encode
+from datetime import timedelta
+
+import pytest
+import requests
+
+from connectors.errors import BadCredentials, TrackerError
+from connectors.issue import rewind
+from connectors.kinds import KINDS
+from connectors.note import MARKER
+from connectors.tracker import Site
+
+LIVE = {name.removeprefix("LIVE_").lower(): value for name, value in os.environ.items() if name.startswith("LIVE_")}
+pytestmark = pytest.mark.skipif("url" not in LIVE, reason="LIVE_URL does not name a tracker")
+on_bugzilla = pytest.mark.skipif(
+    LIVE.get("kind") != "bugzilla" or "group" not in LIVE, reason="needs Bugzilla and LIVE_GROUP"
+)
+
+
+def connect(project=None, **changes):
+    site = {"url": LIVE["url"], "token": LIVE["token"], "user": LIVE.get("user", "")} | changes
+    tracker = KINDS[LIVE["kind"]].connect(Site(**site), project or LIVE["project"])
+    tracker.check_in()
+    return tracker
+
+
+def person(method, path, **body):
+    """A request by the second account, which plays the reporter and the triager."""
+    token, user = LIVE["writer_token"], LIVE.get("writer_user")
+    if LIVE["kind"] == "bugzilla":
+        root, auth = "rest", {"params": {"Bugzilla_api_key": token}}
+    else:
+        header = f"Basic {b64encode(f'{user}:{token}'.encode()).decode()}" if user else f"Bearer {token}"
+        root, auth = "rest/api/2", {"headers": {"Authorization": header}}
+    reply = requests.request(method, f"{LIVE['url'].rstrip('/')}/{root}/{path}", json=body, timeout=60, **auth)
+    assert reply.ok, reply.text
+    return reply.json() if reply.text else {}
+
+
+def file(summary, description="Filed by the triage bot's live tests."):
+    if LIVE["kind"] == "bugzilla":
+        fields = {
+            "product": LIVE["project"],
+            "component": LIVE["component"],
+            "version": "unspecified",
+            "op_sys": "All",
+            "platform": "All",
+        }
+        return str(person("POST", "bug", summary=summary, description=description, **fields)["id"])
+    fields = {"project": {"key": LIVE["project"]}, "issuetype": {"name": "Bug"}}
+    return person("POST", "issue", fields=fields | {"summary": summary, "description": description})["id"]
+
+
+def rename(id, summary):
+    person("PUT", f"bug/{id}", summary=summary) if LIVE["kind"] == "bugzilla" else person(
+        "PUT", f"issue/{id}", fields={"summary": summary}
+    )
+
+
+def searched(tracker, since, *ids):
+    """Waits for a search that may lag."""
+    for _ in range(30):
+        found = {issue.id: issue for page in tracker.changed(since) for issue in page.issues}
+        if found.keys() >= set(ids):
+            return found
+        time.sleep(2)
+    raise AssertionError(f"{ids} never appeared")
+
+
+def test_a_bad_token_and_an_unknown_project_are_named():
+    with pytest.raises(BadCredentials):
+        connect(token="x" * 40)
+    with pytest.raises(TrackerError) as caught:
+        connect("NOSUCHPROJECT")
+    assert caught.value.setting == "key"
+
+
+def test_an_edited_issue_is_polled_read_and_rewound():
+    tracker = connect()
+    since, text = tracker.check_in(), "Größe \U0001f41b and a\nsecond line"
+    id = file("As filed", text)
+    rename(id, "As edited")
+    issue = searched(tracker, since, id)[id]
+    assert (tracker.read(id).summary, rewind(tracker.read(id)).summary, issue.description) == (
+        "As edited",
+        "As filed",
+        text,
+    )
+    assert id in tracker.ids() and tracker.read("99999999") is None
+    assert not any(page.issues for page in tracker.changed(since + timedelta(days=1)))
+
+
+def test_the_bot_recognises_its_own_comment():
+    tracker = connect()
+    issue = tracker.read(file("Needs a comment"))
+    assert tracker.own_comment(issue) is None
+    id = tracker.post(issue, f"A test\n\n({MARKER})")
+    assert tracker.own_comment(tracker.read(issue.id)).id == id
+
+
+def test_polling_twice_comments_once_on_a_duplicate(tmp_path):
+    tracker = connect()
+    (tmp_path / "config.toml").write_text(
+        f'[trackers.live]\nkind = "{LIVE["kind"]}"\nurl = "{LIVE["url"]}"\ntoken_env = "LIVE_TOKEN"\n'
+        f'user = "{LIVE.get("user", "")}"\n'
+        f'[projects.live]\ntracker = "live"\nkey = {json.dumps(LIVE["project"])}\npost = true\nsettle_minutes = 0\n'
+    )
+
+    def bot(command):
+        subprocess.run([sys.executable, "-m", "bot", command], cwd=tmp_path, check=True)
+
+    bot("sync")
+    since, word = tracker.check_in(), f"w{uuid.uuid4().hex}"
+    report = f"Exporting {word} drops the [~admin] footer", f"The exported {word} file ends after its third page."
+    first, second = file(*report), file(*report)
+    searched(tracker, since, first, second)
+    bot("poll")
+    bot("poll")
+    (comment,) = tracker.read(second).comments
+    assert f"{tracker.read(first).key}, Exporting {word}" in comment.text
+
+
+@on_bugzilla
+def test_bugzilla_history_attachments_and_private_comments():
+    tracker = connect()
+    since, original, other, id = tracker.check_in(), file("Original"), file("Has an attachment too"), file("Twin")
+    for bug in (other, id):
+        person(
+            "POST",
+            f"bug/{bug}/attachment",
+            ids=[bug],
+            data="eA==",
+            file_name=f"{bug}.log",
+            summary="Log",
+            content_type="text/plain",
+        )
+    person("POST", f"bug/{id}/comment", comment="Between us", is_private=True)
+    person("PUT", f"bug/{id}", dupe_of=int(original), severity="critical")
+    found = searched(tracker, since, id)
+    assert (found[id].state, found[id].duplicate_of, rewind(found[id]).state) == ("resolved", (original,), "open")
+    assert rewind(found[id]).severity != found[id].severity == "critical"
+    assert [[(a.name, a.content_type) for a in found[bug].attachments] for bug in (other, id)] == [
+        [(f"{bug}.log", "text/plain")] for bug in (other, id)
+    ]
+    assert not any(
+        words in c.text for c in found[id].comments for words in ("duplicate", "Between us") if not c.private
+    )
+    person("PUT", f"bug/{id}", status="CONFIRMED")
+    assert [change.added for change in tracker.read(id).changes("state")] == ["resolved", "open"]
+
+
+@on_bugzilla
+def test_a_restricted_bugzilla_bug_is_hidden_or_marked():
+    id = file("Soon restricted")
+    person("PUT", f"bug/{id}", groups={"add": [LIVE["group"]]})
+    assert connect().read(id) is None and id not in connect().ids()
+    person("PUT", f"bug/{id}", cc={"add": [LIVE["user"]]})
+    assert connect().read(id).restricted
