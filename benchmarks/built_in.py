@@ -4,6 +4,7 @@ It also prints what each group of the ranker's signals is worth. With --write it
 """
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from models.duplicates.neighbours import Embed, Neighbours, find_neighbours
 from models.keys4br.encoder import tune_encoder
 from models.keys4br.texts import TuningTexts
 from models.localization.fixed_bugs import searches
-from models.localization.ranker import Candidates, candidates, fit_weights
+from models.localization.ranker import SIGNALS, Candidates, candidates, fit_weights
 from models.localization.search import LISTED
 from models.localization.signals.text import bm25
 from models.progress import silent
@@ -62,7 +63,9 @@ def surprise(cases: list[Case], weights: dict[str, float]) -> float:
 
 
 def without(groups: str, case: Candidates) -> Candidates:
-    kept = [n for n, name in enumerate(case.names) if name.partition(".")[0] not in groups.split(", ")]
+    """A group's signals also go from the features that other groups build on them."""
+    gone = {part for group in groups.split(", ") for part in (group, *(s.__name__ for s in SIGNALS.get(group, ())))}
+    kept = [n for n, name in enumerate(case.names) if gone.isdisjoint(re.split(r"[.*]", name))]
     return replace(case, names=tuple(case.names[n] for n in kept), features=case.features[:, kept])
 
 
@@ -118,7 +121,7 @@ def fit_duplicates(corpora: Sequence[Corpus], with_encoder: bool) -> dict[str, f
             near = [find_neighbours(report, archive, embed) for report in archive.reports[1:][-ISSUES:]]
             cases += near
             twins += [duplicates.twins_among(case, groups) for case in near]
-    return duplicates.fit_weights(cases, twins, {}, 0.3)
+    return duplicates.fit_weights(cases, twins, {}, 1)
 
 
 def main() -> None:

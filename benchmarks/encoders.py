@@ -9,13 +9,12 @@ from itertools import islice
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks.corpora import open_corpus, parser, print_row
 from models.duplicates.model import duplicate_groups
 from models.keys4br.encoder import tune_encoder
 from models.keys4br.texts import tuning_texts
-from models.labels.scales import SEVERITY
 from models.progress import silent
 from models.settings import EncoderSettings
 from models.text.tokens import terms
@@ -55,14 +54,13 @@ def main() -> None:
     sample = sorted([*paired, *islice(others, max(SAMPLE - len(paired), 0))])
     reports, issues = [archive.reports[n] for n in sample], [archive.issues[n] for n in sample]
     components = np.array([" ".join(issue.components) for issue in issues])
-    severe = np.array([SEVERITY.classify(issue.severity) == "severe" for issue in issues])
     training = memory.training(archive.issues[start].created, silent)
     saved = arguments.work / corpus.name / "keywords.json"
     if not saved.exists():
         saved.write_text(json.dumps(training.keywords(EncoderSettings().generations), default=sorted))
     keywords = {id: set(found) for id, found in json.loads(saved.read_text()).items()}
-    print(f"{len(sample)} issues, {len(twins)} duplicates, {severe.sum()} severe")
-    print_row("variant", "steps", "duplicate MRR", "component accuracy", "severity AUC")
+    print(f"{len(sample)} issues, {len(twins)} duplicates")
+    print_row("variant", "steps", "duplicate MRR", "component accuracy")
     for name in arguments.variants:
         if name == "TF-IDF":
             steps, vectors = (
@@ -85,14 +83,7 @@ def main() -> None:
             KFold(5, shuffle=True, random_state=0),
         )
         guessed = cross_val_predict(LogisticRegression(C=5, max_iter=300), vectors.T, components, cv=folds)
-        severity = cross_val_score(LogisticRegression(), vectors.T, severe, cv=folds, scoring="roc_auc").mean()
-        print_row(
-            name,
-            steps,
-            float(np.mean(1 / np.array(ranks))),
-            float(np.mean(guessed == components)),
-            float(severity),
-        )
+        print_row(name, steps, float(np.mean(1 / np.array(ranks))), float(np.mean(guessed == components)))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logsumexp
 
 from connectors.issue import Issue
 from models import softmax
@@ -18,6 +19,7 @@ NEAR_VERBATIM = 0.75
 FEWEST_TERMS = 5  # two reports that only say "it crashes" need not be the same bug
 RELATED = 0.25
 STIFFNESS = 3
+OVERALL = ("any_strength", "any_own", "any_constant")
 LIKENESS = ("text", "summary", "opening", "meaning", "stack")
 
 
@@ -54,15 +56,24 @@ class DuplicateModel:
         return [Duplicate(near.issues[n], float(scores[n]), bool(likely[n]), bool(chances[n] >= RELATED)) for n in best]
 
     def chances(self, near: Neighbours) -> Array:
-        names, table = evidence(near)
-        return softmax.softmax(table @ np.array([self.weights.get(name, 0) for name in names]))[:-1]
+        """The chance that there is a duplicate among the neighbours, shared out over them."""
+        if not near.issues:
+            return np.zeros(0)
+        scores = self.scores(evidence(near))
+        return expit(_overall(near, scores) @ [self.weights[name] for name in OVERALL]) * softmax.softmax(scores)
+
+    def scores(self, found: dict[str, Array]) -> Array:
+        return np.sum([self.weights[name] * values for name, values in found.items()], axis=0)
 
 
-def evidence(near: Neighbours) -> tuple[list[str], Array]:
-    """A row for each neighbour, and a last one for "none of them"."""
-    columns = {name: np.append(values, 0) for name, values in _features(near)}
-    columns["none"] = np.append(np.zeros(len(near.issues)), 10)
-    return list(columns), np.column_stack(list(columns.values()))
+def evidence(near: Neighbours) -> dict[str, Array]:
+    return {name: np.asarray(values, float) for name, values in _features(near)}
+
+
+def _overall(near: Neighbours, scores: Array) -> Array:
+    """A reporter's series of look-alike reports are seldom duplicates."""
+    own = near.report.filed.reporter and near.issues[scores.argmax()].reporter == near.report.filed.reporter
+    return np.array([logsumexp(scores), bool(own), 10])
 
 
 def duplicate_groups(issues: Sequence[Issue]) -> dict[str, set[str]]:
@@ -82,17 +93,14 @@ def twins_among(near: Neighbours, groups: Mapping[str, set[str]]) -> Array:
 def fit_weights(
     cases: Sequence[Neighbours], twins: Sequence[Array], prior: Mapping[str, float], stiffness: float
 ) -> dict[str, float]:
-    names = evidence(cases[0])[0]
-    right = [np.append(marks, not marks.any()) for marks in twins]
-    start = np.array([prior.get(name, 0) for name in names], float)
-    weights = softmax.fit(
-        [evidence(case)[1] for case in cases],
-        right,
-        start,
-        stiffness,
-        positive=[name.startswith(LIKENESS) for name in names],
-    )
-    return dict(zip(names, weights.round(4).tolist(), strict=True))
+    """Which neighbour it is, and whether it is any, are fitted apart: together, the ranking comes out worse."""
+    found = list(map(evidence, cases))
+    names, tables = list(found[0]), [np.column_stack(list(each.values())) for each in found]
+    start, start_overall = (np.array([prior.get(name, 0) for name in group], float) for group in (names, OVERALL))
+    which = softmax.fit(tables, list(twins), start, stiffness, positive=[name.startswith(LIKENESS) for name in names])
+    overall = np.array([_overall(case, table @ which) for case, table in zip(cases, tables, strict=True)])
+    whether = softmax.fit_binary(overall, np.array([marks.any() for marks in twins]), start_overall, stiffness)
+    return dict(zip([*names, *OVERALL], np.append(which, whether).round(4).tolist(), strict=True))
 
 
 def train_duplicates(

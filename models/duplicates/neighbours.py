@@ -12,7 +12,7 @@ from models.text.report import Report
 
 Embed = Callable[[Sequence[Report]], Array]
 
-BY_WORDS, LATEST, KEPT = 50, 200, 30
+BY_WORDS, LATEST, KEPT = 50, 200, 40
 
 
 @dataclass(frozen=True)
