@@ -56,7 +56,11 @@ def upsert(connection: Connection, table: Table, row: Mapping[str, Any], replace
     insert = resolve_name(f"sqlalchemy.dialects.{connection.dialect.name}:insert")(table)
     keys = list(table.primary_key)
     others = {name: insert.excluded[name] for name in row if name not in table.primary_key.columns}
-    statement = insert.on_conflict_do_update(keys, set_=others) if replace else insert.on_conflict_do_nothing(keys)
+    statement = (
+        insert.on_conflict_do_update(index_elements=keys, set_=others)
+        if replace
+        else insert.on_conflict_do_nothing(index_elements=keys)
+    )
     connection.execute(statement, row)
 
 

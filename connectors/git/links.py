@@ -28,7 +28,7 @@ BARE_NUMBER = re.compile(
     r"(?i)(?:(?<![\w.@/=+-])(?<!\(#)(?<!revision )(?<!request #)(?<!line )(?=\d{5})|\A\s*#?|\b[a-z]{2,3}(?: ?#)?)"
     rf"(\d{{4,8}}){END}"
 )
-TRAILER = re.compile(r"(?im)^\s*(?:git-svn-id:|svn path=|change-id:|signed-off-by:|co-authored-by:).*")
+TRAILER = re.compile(r"(?im)^[ \t]{0,8}(?:git-svn-id:|svn path=|change-id:|signed-off-by:|co-authored-by:).*")
 BLAMED = re.compile(r"(?i)\b(?:caused|introduced|broken) (?:by|in) (?:the fix for |bug )?\S*\d")
 REVERT = re.compile(r"(?i)\A\W*(?:[\w-]+\d\W+)?(?:revert|back(?:ed|ing)? ?out\b|roll(?:ed|ing)? ?back\b)")
 REVERTED = re.compile(r"(?i)(?:reverts commit|backed out changeset) ([0-9a-f]{7,64})\b")

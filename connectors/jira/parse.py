@@ -1,6 +1,7 @@
 """A REST issue, v2 or v3, as an `Issue`."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -37,8 +38,8 @@ def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool]
     changelog = record.get("changelog")
     whole = changelog is not None and len(changelog["histories"]) >= changelog.get("total", 0)
     return Issue(
-        id=str(record["id"]),
-        key=str(record["key"]),
+        id=str(int(record["id"])),
+        key=_key(record),
         project=str((fields.get("project") or {}).get("key") or record["key"].rpartition("-")[0]),
         created=moment(fields["created"]),
         updated=moment(fields.get("updated") or fields["created"]),
@@ -57,7 +58,7 @@ def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool]
         versions=_names(fields.get("versions")),
         keywords=_names(fields.get("labels")),
         duplicate_of=tuple(
-            link["outwardIssue"]["key"]
+            _key(link["outwardIssue"])
             for link in fields.get("issuelinks") or ()
             if "duplicat" in _name(link.get("type")).lower() and "outwardIssue" in link
         ),
@@ -74,6 +75,12 @@ def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool]
 def account(user: Json | None) -> str:
     """Cloud has `accountId`; Data Center has a lasting `key` and a changeable `name`."""
     return str(next((user[name] for name in ("accountId", "key", "name") if user and user.get(name)), ""))
+
+
+def _key(record: Json) -> str:
+    if not re.fullmatch(r"\w+-\d+", record["key"]):
+        raise ValueError("an issue key is not like KEY-12")
+    return record["key"]
 
 
 def _name(value: Any) -> str:

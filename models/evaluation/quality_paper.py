@@ -102,7 +102,7 @@ def _retrieval(ranks: Array) -> Row:
 
 def _classify(dataset: _Dataset, high: Array) -> Iterator[tuple[str, Row]]:
     cases = [before | after for before, after in zip(dataset.before, dataset.after, strict=True)]
-    before, after = list(dataset.before[0]), list(max(dataset.after, key=len))
+    before, after = list(dataset.before[0]), list(next(filter(None, dataset.after)))
     names = before + after
     subsets = {"pre": before, "post": after, "Q2P": [name for name in names if name.partition("_")[0] in Q2P]}
 

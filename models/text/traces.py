@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from models.text.frames import FORMATS, Frame
@@ -34,6 +35,7 @@ GLUE = re.compile(
 )
 ELIDED = re.compile(r"[\s>]{1,16}\.{3} ?\d+ (?:more|common frames omitted)")
 HEADER_REACH = 900
+MOST_TRACES = 300
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class _Found(NamedTuple):
 
 def find_traces(text: str) -> list[Trace]:
     traces: list[Trace] = []
-    for run in _runs(text):
+    for run in islice(_runs(text), MOST_TRACES):
         floor = max(traces[-1].end if traces else 0, run[0].start - HEADER_REACH)
         header = next(filter(None, (pattern.search(text, floor, run[0].start) for pattern in HEADERS)), None)
         located = run[0].frame.file and text.startswith(("at", "File", "#", "panicked"), run[0].start)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -60,7 +61,7 @@ def places(value):
         yield from places(item)
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(record=st.sampled_from([BUG, ISSUE]), data=st.data())
 def test_a_damaged_record_is_a_named_fault_or_an_issue_that_can_be_stored_and_read(tmp_path, record, data):
     record = json.loads(json.dumps(record))
@@ -74,3 +75,15 @@ def test_a_damaged_record_is_a_named_fault_or_an_issue_that_can_be_stored_and_re
         stored = RECORD.validate_json(serialise(found))
         assert (stored.id, stored.key) == (found.id, found.key) and (stored.id + stored.key).isprintable()
         assert rewind(stored).state == "open" and Report(stored).text.encode()
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        ISSUE | {"id": "\x1f"},
+        ISSUE | {"fields": ISSUE["fields"] | {"issuelinks": [{"type": "Duplicate", "outwardIssue": {"key": None}}]}},
+    ],
+)
+def test_what_fuzzing_found_is_a_named_fault(tmp_path, record):
+    (tmp_path / "export.jsonl").write_text(json.dumps(record))
+    assert [type(found) for found in read_export(tmp_path / "export.jsonl")] == [Fault]

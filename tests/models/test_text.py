@@ -173,3 +173,7 @@ def test_similarity_does_not_depend_on_later_texts(texts, data):
     series = TextSeries(texts)
     series.cosines(query, len(texts))
     assert series.cosines(query, seen).tolist() == TextSeries(texts[:seen]).cosines(query, seen).tolist()
+
+
+def test_the_search_for_traces_stops_at_its_limit():
+    assert len(find_traces("at a.B.c(B.java:1)\nthen\n" * 4000)) == 300
