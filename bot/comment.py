@@ -1,6 +1,6 @@
 """Choosing what is worth saying about a triage, and saying it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -30,11 +30,17 @@ class Comment:
 
 
 def write_comment(
-    project: Project, triage: Triage, now: Issue | None = None, citable: Citable = lambda issue: issue
+    project: Project,
+    triage: Triage,
+    now: Issue | None = None,
+    citable: Citable = lambda issue: issue,
+    retired: Collection[str] = (),
 ) -> Comment:
     """`now` is the issue as it stands; without it, as filed. No issue is named before `citable` has allowed it."""
     writer = _Writer(project, triage, now or triage.report.filed, citable)
     advice = writer.advice()
+    if advice.get("component") in (*retired, *project.config.retired_components):
+        del advice["component"]
     findings = [writer.proposal(name, value) for name, value in advice.items()] or list(writer.likely())
     findings += [*writer.risks(), *writer.duplicates()]
     paragraphs = [lines for lines in (findings, list(writer.warning()) or list(writer.files())) if lines]
@@ -64,10 +70,7 @@ class _Writer:
 
     def advice(self) -> dict[str, str]:
         proposals = {name: self._undecided(name) for name in ("component", "severity", "priority")}
-        advice = {name: found.proposal for name, found in proposals.items() if found and found.proposal}
-        if advice.get("component") in self.project.config.retired_components:
-            del advice["component"]
-        return advice
+        return {name: found.proposal for name, found in proposals.items() if found and found.proposal}
 
     def proposal(self, name: str, value: str) -> Line:
         prediction = self.triage.labels[name]

@@ -105,7 +105,9 @@ def _comment(project: Project, entry: Entry, issue: Issue) -> Entry | None:
     if project.config.post and project.tracker.read(issue.id) != issue:
         return None  # someone got there while the models loaded; the next round starts from their change
     current = cache(lambda id: _if_still_public(project, id))
-    comment = write_comment(project, triage, issue, lambda cited: current(cited.id))
+    moved_to = triage.labels["component"].proposal if "component" in triage.labels else None
+    retired = {moved_to} - active if moved_to and (active := project.tracker.active_components()) else set()
+    comment = write_comment(project, triage, issue, lambda cited: current(cited.id), retired)
     prediction = as_json(project, triage, comment) | {"comment": None}
     project.outbox.record_prediction(issue.id, project.memory.model()[0], prediction)
     if not comment.text:

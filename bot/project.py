@@ -102,7 +102,14 @@ class Project:
         """Each repository's path or URL, by the name of its folder."""
         sources: dict[str, str] = {}
         for source in dict.fromkeys(self.config.repositories):
-            name = source.rstrip("/").removesuffix(".git").rstrip("/").replace(":", "/").rpartition("/")[2]
+            name = (
+                without_credentials(source)
+                .rstrip("/")
+                .removesuffix(".git")
+                .rstrip("/")
+                .replace(":", "/")
+                .rpartition("/")[2]
+            )
             sources[f"{name}-{len(sources) + 1}" if name in sources else name] = source
         return sources
 

@@ -46,6 +46,9 @@ class Tracker(Protocol):
     def read(self, id: str) -> Issue | None:
         """The issue right now, not through search. None where it is deleted, hidden or in another project."""
 
+    def active_components(self) -> set[str]:
+        """Those that an issue can be moved to. Empty where the tracker does not tell."""
+
     def own_comment(self, issue: Issue) -> Comment | None:
         """A comment by this account that carries the bot's marker."""
 

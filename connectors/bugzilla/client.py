@@ -84,6 +84,10 @@ class BugzillaTracker:
             return None
         return next(map(parse_bug, self._complete(self._ours(bugs))), None)
 
+    def active_components(self) -> set[str]:
+        products = self._get("product", names=self.product, include_fields="components")["products"]
+        return {c["name"] for product in products for c in product.get("components", ()) if c.get("is_active", True)}
+
     def own_comment(self, issue: Issue) -> Comment | None:
         return next((c for c in issue.comments if MARKER in c.text and self._is_me(c.author)), None)
 

@@ -54,6 +54,7 @@ class JiraTracker:
                 project = self._get(f"project/{self.project}")
             except Hidden:
                 raise TrackerError(f"this account sees no project with the key {self.project!r}", "key") from None
+            self.project = project.get("key", self.project)  # after a rename, the old key still finds it
             self._service_desk = project.get("projectTypeKey") == "service_desk"
             self._severity = self._severity_field()
             self._done = {s["id"]: s["statusCategory"]["key"] == "done" for s in self._get("status")}
@@ -74,6 +75,9 @@ class JiraTracker:
         except Hidden:
             return None
         return issue if issue and issue.project == self.project else None
+
+    def active_components(self) -> set[str]:
+        return {c["name"] for c in self._get(f"project/{self.project}").get("components", ()) if not c.get("archived")}
 
     def own_comment(self, issue: Issue) -> Comment | None:
         return next((c for c in issue.comments if MARKER in c.text and c.author == self.account), None)

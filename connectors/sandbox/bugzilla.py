@@ -28,9 +28,9 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
         return Reply({"result": bool(key) and request.get("login") == sandbox.account})
     if path == "product":
         names = {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
-        return Reply(
-            {"products": [{"name": name} for name in names if name.lower() == request.get("names", name).lower()]}
-        )
+        components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
+        found = (name for name in names if name.lower() == request.get("names", name).lower())
+        return Reply({"products": [{"name": name, "components": components} for name in found]})
     if path == "bug":
         return _search(sandbox, request, bool(key))
     if found := re.fullmatch(r"bug/(\d+)(?:/(comment|history|attachment))?", path):

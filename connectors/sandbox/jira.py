@@ -43,7 +43,8 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
         return Reply([{"id": SEVERITY_FIELD, "name": "Severity", "custom": True}])
     if path == f"project/{sandbox.project}":
         kind = "service_desk" if sandbox.service_desk else "software"
-        return Reply({"id": "10000", "key": sandbox.project, "name": sandbox.project, "projectTypeKey": kind})
+        components = [{"name": name} for name in sandbox.components() if name not in sandbox.retired]
+        return Reply({"id": "10000", "key": sandbox.project, "projectTypeKey": kind, "components": components})
     if path == "search" and records.cloud:
         return _error(410, "The requested API has been removed. Please migrate to /rest/api/3/search/jql.")
     if path == ("search/jql" if records.cloud else "search"):

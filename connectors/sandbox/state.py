@@ -39,6 +39,7 @@ class Sandbox:
         self.account, self.token = "triage-bot@example.org", "sandbox-token-5f1c"
         self.issues: dict[str, Issue] = {}
         self.hidden: set[str] = set()
+        self.retired: set[str] = set()
         self.page_size = 100
         self.service_desk = False
         self.clock_offset = timedelta()
@@ -82,6 +83,9 @@ class Sandbox:
 
     def bot_comments(self, id: str) -> list[str]:
         return [comment.text for comment in self.issues[id].comments if comment.author == self.account]
+
+    def components(self) -> list[str]:
+        return sorted({name for issue in self.issues.values() for name in issue.components})
 
     def sees(self, issue: Issue, signed_in: bool) -> bool:
         return issue.id not in self.hidden and (signed_in or not issue.restricted)

@@ -270,3 +270,11 @@ def test_with_no_change_to_propose_one_line_gives_the_likely_labels(trained):
 def test_a_value_that_people_have_never_changed_is_left_alone(trained):
     filed = trained.sandbox.file("The margin has a typo on open", "A cosmetic spelling mistake.", severity="critical")
     assert "severity" not in trained.suggest(filed)["advice"]
+
+
+def test_a_component_that_the_tracker_has_retired_is_not_proposed(trained):
+    trained.sandbox.retired.add("Debugger")
+    filed = trained.sample.file_detailed()
+    trained("poll")
+    (text,) = trained.sandbox.bot_comments(filed.id)
+    assert "Severity:" in text and "Component:" not in text

@@ -119,7 +119,7 @@ def test_urls_are_told_from_paths():
         ("Fix a regression caused by bug 12", set()),
         ("Merge pull request #12345 from a/b", set()),
         ("Speed up the parser (#12345)", set()),
-        ("Bump to 10.12345.2, copyright 2012, items[12], r123456", set()),
+        ("Bump to 10.12345.2, copyright 2012, items[12], r123456, cp1252", set()),
         ("2012-03-04 ChangeLog\n\ngit-svn-id: https://svn.example.org/trunk@123456 13f79535", set()),
     ],
 )

@@ -270,3 +270,10 @@ def test_a_custom_severity_field_is_found_by_name_and_rewinds(server):
     server.sandbox.edit("1", severity="Critical")
     found = client(server, severity_field="severity").read("1")
     assert (found.severity, rewind(found).severity) == ("Critical", "Minor")
+
+
+def test_retired_components_are_not_active(server):
+    for number, name in enumerate(["Core", "Old"], 1):
+        server.sandbox.add(issue(number, components=(name,)))
+    server.sandbox.retired.add("Old")
+    assert client(server).active_components() == {"Core"}

@@ -131,6 +131,7 @@ def test_polling_twice_comments_once_on_a_duplicate(tmp_path):
 @on_bugzilla
 def test_bugzilla_history_attachments_and_private_comments():
     tracker = connect()
+    assert LIVE["component"] in tracker.active_components()
     since, original, other, id = tracker.check_in(), file("Original"), file("Has an attachment too"), file("Twin")
     for bug in (other, id):
         person(

@@ -1,0 +1,32 @@
+"""The linker against each corpus's own list of fixes, with a sample of the links that it adds."""
+
+import gzip
+import json
+import random
+
+from benchmarks.corpora import open_corpus, parser, print_row
+from models.progress import silent
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--sample", type=int, default=0, help="how many added links to print for each corpus")
+    arguments = options.parse_args()
+    print_row("corpus", "listed links", "recall", "added")
+    for given in arguments.corpora:
+        corpus = open_corpus(arguments, given)
+        with gzip.open(arguments.folder / f"{corpus.name}.fixes.jsonl.gz") as lines:
+            listed = {(fix["issue"], commit) for fix in map(json.loads, lines) for commit in fix["commits"]}
+        training = corpus.project.memory.training(None, silent)
+        issues = {issue.id: issue for issue in training.knowledge.archive.issues}
+        found = {(issues[id].key, c.id): (issues[id], c) for id, commits in training.commits.items() for c in commits}
+        added = sorted(found.keys() - listed)
+        print_row(corpus.name, len(listed), len(listed & found.keys()) / len(listed), len(added))
+        for link in random.Random(0).sample(added, min(arguments.sample, len(added))):
+            issue, commit = found[link]
+            cited = [comment.text[:200] for comment in issue.comments if commit.id[:7] in comment.text]
+            print(f"    {issue.key} {issue.summary[:70]!r} <- {commit.message[:110]!r}", *map(repr, cited[:1]))
+
+
+if __name__ == "__main__":
+    main()
