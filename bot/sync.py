@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
 
 from bot.project import Project
 from bot.store.cursors import Cursor
 from connectors.errors import InputError
-from connectors.exports import Fault, read_export
+from connectors.exports.files import Fault, export_files, read_export
 from connectors.issue import Issue
 from connectors.tracker import MALFORMED, describe
 from models.progress import Progress, silent
@@ -56,11 +56,13 @@ def sync(project: Project, progress: Progress = silent, carry_on: Callable[[], b
     return Synced(now, count)
 
 
-def import_files(project: Project, paths: Sequence[Path], progress: Progress = silent) -> Imported:
+def import_files(project: Project, paths: Sequence[Path], progress: Progress = silent, zone: tzinfo = UTC) -> Imported:
     stored: set[str] = set()
     restricted, faults = 0, []
-    for path in paths:
-        records = iter(progress(read_export(path, project.tracker_config.severity_field), f"Importing {path.name}"))
+    for path in [file for given in paths for file in export_files(given)]:
+        records = iter(
+            progress(read_export(path, project.tracker_config.severity_field, zone), f"Importing {path.name}")
+        )
         while batch := list(islice(records, 500)):
             issues = [record for record in batch if isinstance(record, Issue)]
             faults += [record for record in batch if isinstance(record, Fault)]

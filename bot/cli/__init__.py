@@ -1,6 +1,7 @@
 """The `bot` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import sys
+from io import TextIOWrapper
 
 from bot.cli import admin, issues, measures  # noqa: F401 (they register their commands)
 from bot.cli.app import app
@@ -8,6 +9,8 @@ from connectors.errors import InputError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # an issue's text may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="bot")
     except InputError as error:

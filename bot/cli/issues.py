@@ -4,6 +4,7 @@ import sys
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from zoneinfo import ZoneInfo, available_timezones
 
 import typer
 
@@ -27,11 +28,21 @@ SHOWN_FAULTS = 10
 
 
 @app.command("import")
-def import_(context: typer.Context, files: list[Path], project: OneProject = None, as_json: AsJson = False) -> None:
+def import_(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(help="JSON, XML or CSV exports, or folders of them.")],
+    project: OneProject = None,
+    time_zone: Annotated[
+        str, typer.Option(help="Of times that state none, as in a CSV: the exporting user's.")
+    ] = "UTC",
+    as_json: AsJson = False,
+) -> None:
     """Store exported issues. They never get a comment."""
     from bot.sync import import_files
 
-    result = import_files(one_project(context, project), files, progress)
+    if time_zone not in available_timezones():
+        raise InputError(f"--time-zone {time_zone} is not a time zone such as Europe/Berlin")
+    result = import_files(one_project(context, project), files, progress, ZoneInfo(time_zone))
     for fault in result.faults[:SHOWN_FAULTS]:
         print(f"skipped {fault.where}: {fault.reason}", file=sys.stderr)
     left_out = {

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 
 from pydantic import TypeAdapter
@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, Table, delete, func, select, update
 
 from bot.store import tables
 from bot.store.database import upsert
-from connectors.issue import Issue
+from connectors.issue import Comment, Issue
 from connectors.note import MARKER
 
 RECORD = TypeAdapter(Issue)
@@ -120,15 +120,27 @@ class IssueStore:
 
 
 def _thinner(new: Issue, old: Issue) -> bool:
-    lacks_history = new.history is None and old.history is not None
-    return lacks_history or len(new.comments) < len(old.comments) or bool(old.description and not new.description)
+    """Unless a history shows a later change, a blank may only mean that the export left the field out."""
+
+    def filled(issue: Issue) -> set[str]:
+        names = {field.name for field in fields(issue) if getattr(issue, field.name) not in ("", (), None)}
+        return names | ({"history"} if issue.history is not None else set())
+
+    def text(issue: Issue) -> int:
+        return sum(len(comment.text) for comment in _public(issue))
+
+    blanks_count = new.history is None or new.updated == old.updated
+    return blanks_count and (not filled(old) <= filled(new) or text(new) < text(old))
+
+
+def _public(issue: Issue) -> list[Comment]:
+    return [comment for comment in issue.comments if not comment.private and MARKER not in comment.text]
 
 
 def serialise(issue: Issue) -> str:
-    public = (comment for comment in issue.comments if not comment.private and MARKER not in comment.text)
     description = issue.description if issue.markup == "adf" else issue.description[:LONGEST_TEXT]
     kept = replace(
-        issue, description=description, comments=tuple(replace(c, text=c.text[:LONGEST_TEXT]) for c in public)
+        issue, description=description, comments=tuple(replace(c, text=c.text[:LONGEST_TEXT]) for c in _public(issue))
     )
     # Half an emoji, left by a tracker that cut the text, cannot be stored as UTF-8.
     return SURROGATE.sub("\ufffd", json.dumps(asdict(kept), default=datetime.isoformat, ensure_ascii=False))

@@ -25,7 +25,8 @@ BUG_NUMBERS = re.compile(
 )
 # On its own, a number must be too long to be a count or a year, or be tagged (pr1234), or open the message.
 BARE_NUMBER = re.compile(
-    r"(?i)(?:(?<![\w.@/=+-])(?<!\(#)(?<!revision )(?<!request #)(?<!line )(?=\d{5})|\A\s*#?|\b[a-z]{2,3} ?#|\bpr|\bb[a-z]{2})"
+    r"(?i)(?:(?<![\w.@/=+-])(?<!\(#)(?<!revision )(?<!request #)(?<!line )(?=\d{5})"
+    r"|\A\s*#?|\b[a-z]{2,3} ?#|\bpr|\bb[a-z]{2})"
     rf"(\d{{4,8}}){END}"
 )
 TRAILER = re.compile(r"(?im)^[ \t]{0,8}(?:git-svn-id:|svn path=|change-id:|signed-off-by:|co-authored-by:).*")

@@ -1,0 +1,1 @@
+"""Export files. Each format is put into its tracker's REST shape, and goes through the same parser as the API."""
