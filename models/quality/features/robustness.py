@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from models.arrays import Array, best_first, scaled
 from models.localization.ranking import Ranking
-from models.localization.search import K1, LISTED, B, listed
+from models.localization.search import K1, LISTED, B, Search, listed, shared
 from models.localization.signals.text import bm25, bm25_summary
 from models.localization.techniques import brtracer, buglocator
 from models.quality.features.statistical import PAIRED_TERMS, unit_vectors
@@ -70,8 +70,13 @@ def overlaps(ranking: Ranking) -> Features:
     return (
         _overlap("qf", ranking, search.bm25_of(feedback).sum(axis=1))
         | _overlap("spo", ranking, bm25_summary(search), (bm25(search) - bm25_summary(search)).round(9))
-        | _overlap("ro", ranking, buglocator(search), brtracer(search, SHORTLIST))
+        | _overlap("ro", ranking, buglocator(search), _quick_brtracer(search))
     )
+
+
+@shared
+def _quick_brtracer(search: Search) -> Array:
+    return brtracer(search, SHORTLIST)
 
 
 def _overlap(name: str, ranking: Ranking, *others: Array) -> Features:
