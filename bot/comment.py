@@ -117,7 +117,7 @@ class _Writer:
             lacking = still_lacking(quality.lacking, self.now)
             # Once the reporter has followed up with something that was lacking, the estimate is out of date.
             if lacking and lacking == list(quality.lacking):
-                yield (f"This report may not be enough to find the code ({_odds(quality.chance)}).",)
+                yield (f"This report may not be enough to find the code{_odds(quality.chance)}.",)
                 yield (f"It would help to add: {'; '.join(ITEMS[name].request for name in lacking[:2])}.",)
 
     def files(self) -> Iterator[Line]:
@@ -171,8 +171,7 @@ def _percent(chance: float) -> str:
 
 
 def _odds(chance: float) -> str:
+    """Odds above even would only puzzle the reader of a warning."""
     if chance < 0.1:
-        return "less than a 1 in 10 chance"
-    return (
-        f"about a {round(chance * 10)} in 10 chance" if chance >= 0.55 else f"about a 1 in {round(1 / chance)} chance"
-    )
+        return " (less than a 1 in 10 chance)"
+    return f" (about a 1 in {round(1 / chance)} chance)" if chance < 0.55 else ""

@@ -15,7 +15,7 @@ from models.text.tokens import spellings_of
 
 SIMILAR = 0.25  # the least cosine of text or summary for an issue to be cited as alike
 TELLING = 0.04  # the least that a word must add to a class's score to be given as a reason
-LIKELY = 0.5
+LEAST_CHANCE = 0.6  # a line that is right half the time is noise, however precise the others are
 FACTS = {
     "components": "its component",
     "versions": "its version",
@@ -61,7 +61,11 @@ class LabelModel:
         best, chance = head.classes[chances.argmax()], chances.max()
         news = proposals(chances[None], context[None, :, 0] > 0, head.classes, MIDDLE.get(name))[0] >= 0
         sayable = head.skill.proven and (best in wording if name in MIDDLE else best not in head.retired)
-        proposal = best if sayable and news and filed in head.movable and chance >= (head.threshold or 2) else None
+        proposal = (
+            best
+            if sayable and news and filed in head.movable and chance >= max(head.threshold or 2, LEAST_CHANCE)
+            else None
+        )
         explained = proposal if target.field else YES
         alike = zip(near.issues, near.text, near.summary, strict=True)
         return Prediction(
@@ -71,7 +75,7 @@ class LabelModel:
             wording,
             proposal,
             # Where a change is likeliest but not sure enough to propose, it is not hinted at either.
-            best if sayable and not news and chance >= LIKELY else None,
+            best if sayable and not news and chance >= LEAST_CHANCE else None,
             tuple(i for i, *cosines in alike if min(cosines) >= SIMILAR and explained in target.so_far(i, self.scales)),
             *(self._reasons(head, explained, near.report) if explained else ((), "")),
         )
@@ -80,8 +84,9 @@ class LabelModel:
         """The words, and the fact, that add most to the class's score."""
         towards = head.classifier.weights[head.classes.index(name)] - head.classifier.weights.mean(axis=0)
         gains = {key: weight * towards[self.features.columns[key]] for key, weight in self.features.row(report).items()}
+        least = max([TELLING, *(gain / 2 for key, gain in gains.items() if "=" not in key)])
         ranked, spelt = (
-            [key for key in sorted(gains, key=lambda key: -gains[key]) if gains[key] >= TELLING],
+            [key for key in sorted(gains, key=lambda key: -gains[key]) if gains[key] >= least],
             spellings_of(report.prose),
         )
         facts = (FACTS.get(field) for field, _, value in (key.partition("=") for key in ranked) if value)
