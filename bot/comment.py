@@ -148,7 +148,7 @@ class _Writer:
             return [", like ", *_joined([[_cite(issue)] for issue in examples], " and ")]
         if prediction.words:
             return [", because of ", *_quoted(prediction.words)]
-        return [f", going by {prediction.fact}"] if prediction.fact else []
+        return [f", going by {prediction.fact}"]
 
     def _allowed(self, issues: Iterable[Issue], most: int) -> list[Issue]:
         return list(islice(filter(None, map(self.citable, issues)), most))

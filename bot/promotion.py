@@ -12,47 +12,44 @@ from models.training import Training
 LONGEST_HOLD = 14 * 86_400
 OF_CODE = ("files", "query_quality")
 PARTS = (*TARGETS, "duplicates", *OF_CODE)
+BUILT_IN_SERVES = "; built-in settings serve"
 
 Parts = dict[str, dict[str, Any]]
 
 
 def promote(training: Training, live: Model, records: Parts) -> tuple[Model, Parts]:
     """`records` describe the live model's parts. The result's describe the new model's."""
-    now, parts, held = training.now.timestamp(), Parts(), set()
+    now, parts, sources = training.now.timestamp(), Parts(), dict.fromkeys(PARTS, training.model)
+    same_technique = live.locator.technique == training.model.locator.technique
     for name in PARTS:
         skill, record = training.skills.get(name), records.get(name, {})
         if not skill:
             built_in = name == "duplicates" or (name in OF_CODE and training.knowledge.searcher)
-            fallback = "; built-in settings serve" if built_in else ""
-            parts[name] = {"outcome": f"not trained: {training.untrained[name]}{fallback}"}
+            parts[name] = {"outcome": f"not trained: {training.untrained[name]}{BUILT_IN_SERVES if built_in else ''}"}
             continue
-        comparable = "measure" in record and 0 <= now - record["trained"] < LONGEST_HOLD
-        if name in OF_CODE and live.locator.technique != training.model.locator.technique:
-            comparable = False
+        recent = "measure" in record and 0 <= now - record["trained"] < LONGEST_HOLD
+        comparable = recent and (same_technique or name not in OF_CODE)
         before = Skill(**{key: record[key] for key in asdict(skill)}) if comparable else None
+        worse = f"the new one scored {skill.score:.3f}, worse beyond noise"
         if before and (skill.worse_than(before) or (skill.harmful and not before.harmful)):
-            held.add(name)
-            parts[name] = record | {
-                "outcome": f"kept the live one: the new one scored {skill.score:.3f}, worse beyond noise"
+            sources[name], parts[name] = live, record | {"outcome": f"kept the live one: {worse}"}
+        elif skill.harmful and name not in TARGETS:
+            sources[name] = Model.built_in(training.settings)
+            parts[name] = {"outcome": f"rejected: {worse} than the trivial {skill.trivial:.3f}{BUILT_IN_SERVES}"}
+        else:
+            silent = name in TARGETS and not skill.proven
+            parts[name] = asdict(skill) | {
+                "examples": training.examples[name],
+                "trained": now,
+                "previous": record.get("score"),
             }
-            continue
-        outcome = (
-            "promoted"
-            if skill.proven or name not in TARGETS
-            else "promoted, but silent: no better than the trivial answer"
-        )
-        parts[name] = asdict(skill) | {"examples": training.examples[name], "trained": now, "outcome": outcome}
-        parts[name]["previous"] = record.get("score")
-    return _merge(training.model, live, held), parts
-
-
-def _merge(candidate: Model, live: Model, held: set[str]) -> Model:
-    groups = [replace(g, heads={n: head for n, head in g.heads.items() if n not in held}) for g in candidate.labels]
-    groups += [replace(g, heads={n: head for n, head in g.heads.items() if n in held}) for g in live.labels]
-    return replace(
-        candidate,
-        labels=tuple(group for group in groups if group.heads),
-        duplicates=(live if "duplicates" in held else candidate).duplicates,
-        locator=(live if "files" in held else candidate).locator,
-        quality=(live if "query_quality" in held else candidate).quality,
+            parts[name]["outcome"] = "promoted, but silent: no better than the trivial answer" if silent else "promoted"
+    groups = (
+        replace(group, heads={name: head for name, head in group.heads.items() if sources[name] is model})
+        for model in (training.model, live)
+        for group in model.labels
     )
+    labels = tuple(group for group in groups if group.heads)
+    return Model(
+        labels, sources["duplicates"].duplicates, sources["files"].locator, sources["query_quality"].quality
+    ), parts

@@ -17,6 +17,7 @@ from bot.monitoring import Vitals, serve
 from bot.poller import poll
 from bot.project import Project, Workspace
 from bot.store.database import explaining_failures
+from bot.store.outbox import State
 from connectors.errors import BadCredentials, InputError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -98,7 +99,8 @@ class Service:
         if not result.error:
             self.vitals.progressed(project.name)
         for key, entry in result.finished:
-            log.info("%s: %s %s %s", project.name, key, entry.state, entry.reason)
+            detail = f"\n{entry.text}" if entry.state == State.PREVIEWED else entry.reason
+            log.info("%s: %s %s %s", project.name, key, entry.state, detail)
         if project.name not in self._first_trained and not self.stopping.is_set() and not project.versions.live():
             self._first_trained.add(project.name)
             self.scheduler.add_job(self.retrain, args=["--project", project.name])

@@ -84,10 +84,9 @@ class LabelModel:
         """The words, and the fact, that add most to the class's score."""
         towards = head.classifier.weights[head.classes.index(name)] - head.classifier.weights.mean(axis=0)
         gains = {key: weight * towards[self.features.columns[key]] for key, weight in self.features.row(report).items()}
-        least = max([TELLING, *(gain / 2 for key, gain in gains.items() if "=" not in key)])
-        ranked, spelt = (
-            [key for key in sorted(gains, key=lambda key: -gains[key]) if gains[key] >= least],
-            spellings_of(report.prose),
-        )
+        ranked = [key for key in sorted(gains, key=lambda key: -gains[key]) if gains[key] >= TELLING]
+        spelt = spellings_of(report.prose)
+        best = [key for key in ranked if key in spelt][:2]
         facts = (FACTS.get(field) for field, _, value in (key.partition("=") for key in ranked) if value)
-        return tuple(spelt[key] for key in ranked if key in spelt)[:2], next(filter(None, facts), "")
+        words = tuple(spelt[key] for key in best if gains[key] >= gains[best[0]] / 2)
+        return words, next(filter(None, facts), "how earlier bugs ended")

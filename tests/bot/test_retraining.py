@@ -4,6 +4,11 @@ import time
 
 import pytest
 
+from bot.promotion import PARTS, promote
+from models.model import Model
+from models.progress import silent
+from models.skill import Skill
+
 
 def parts(bot):
     return bot("status", "--json").json[0]["model"]["summary"]["parts"]
@@ -139,3 +144,14 @@ def test_a_retrain_killed_halfway_leaves_the_live_model_serving_and_no_lock_behi
     assert live_version(trained) == 1 and trained.suggest(trained.sample.file_detailed())["advice"]
     trained("retrain")
     assert live_version(trained) == 2
+
+
+def test_a_part_that_is_worse_than_the_trivial_answer_gives_way_to_the_built_in_one(trained):
+    project = trained.project()
+    training = project.memory.training(None, silent)
+    training.model = project.memory.model()[1]
+    training.untrained = dict.fromkeys(PARTS, "unknown")
+    training.skills["query_quality"] = Skill("AUC", 0.3, 0.5, error=0.05, cases=40)
+    model, found = promote(training, Model.built_in(project.config), {})
+    assert training.model.quality.forest and not model.quality.forest
+    assert found["query_quality"]["outcome"].startswith("rejected")
