@@ -29,8 +29,8 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
     if path == "product":
         names = {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
         components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
-        found = (name for name in names if name.lower() == request.get("names", name).lower())
-        return Reply({"products": [{"name": name, "components": components} for name in found]})
+        wanted = (name for name in names if name.lower() == request.get("names", name).lower())
+        return Reply({"products": [{"name": name, "components": components} for name in wanted]})
     if path == "bug":
         return _search(sandbox, request, bool(key))
     if found := re.fullmatch(r"bug/(\d+)(?:/(comment|history|attachment))?", path):
