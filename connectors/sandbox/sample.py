@@ -70,7 +70,7 @@ def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
         reporter = f"reporter-{chance.randrange(8)}@example.org"
         issue = sandbox.file(summary, text, **DEFAULTS, created=filed, updated=filed, reporter=reporter)
         steps: list[dict[str, Any]] = [labels, {"state": "resolved", "resolution": "FIXED"}]
-        if action in ("reset", "restore", "export"):
+        if action in ("reset", "restore", "export", "rename"):
             steps += [{"state": "open", "resolution": ""}, steps[-1]]
         for hours, fields in enumerate(steps, 1):
             issue = edited(issue, filed + timedelta(hours=4 * hours), "triager@example.org", **fields)

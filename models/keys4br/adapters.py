@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from peft import AdaLoraConfig, LoraConfig, get_peft_model
 
-ADAPTED = {"lora_alpha": 32, "lora_dropout": 0.01, "target_modules": ["query", "key", "value"]}
+ADAPTED = {"lora_alpha": 32, "target_modules": ["query", "key", "value"]}
 INITIAL_RANK, TARGET_RANK = 12, 8
 # AdaLoRA wants its number of steps in advance, which a time budget does not give. Its schedule runs in per cent.
 SCHEDULE, WARM_UP, FINAL = 100, 10, 20

@@ -5,7 +5,8 @@ from typing import Any
 
 from connectors.errors import InputError
 
-FILES = ["config.json", "tokenizer*.json", "vocab.json", "merges.txt", "model.safetensors"]
+NEEDED = ["config.json", "vocab.json", "merges.txt", "model.safetensors"]
+FILES = ["tokenizer*.json", *NEEDED]
 
 
 def locate(base: str, revision: str | None = None) -> tuple[Path, str | None]:
@@ -15,28 +16,23 @@ def locate(base: str, revision: str | None = None) -> tuple[Path, str | None]:
     else:
         folder = _download(base, revision)
         revision = folder.name
-    if not (folder / "model.safetensors").exists():
-        raise InputError(f"encoder.base: {base} has no model.safetensors")
+    if missing := [name for name in NEEDED if not (folder / name).exists()]:
+        raise InputError(f"encoder.base: {base} has no {missing[0]}")
     return folder, revision
 
 
-def load(architecture: str, folder: Path, **options: Any) -> tuple[Any, Any]:
-    """The network, on a GPU where there is one, and its tokenizer."""
+def load(folder: Path) -> tuple[Any, Any]:
+    """The masked-word network in torch, on a GPU where there is one, and its tokenizer."""
     import torch
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    network = getattr(transformers, architecture).from_pretrained(folder, use_safetensors=True, **options)
+    # On a CPU the fused attention is slow to differentiate in bf16.
+    network = transformers.RobertaForMaskedLM.from_pretrained(folder, use_safetensors=True, attn_implementation="eager")
     return network.to("cuda" if torch.cuda.is_available() else "cpu"), transformers.AutoTokenizer.from_pretrained(
         folder
     )
-
-
-def pool(hidden: Any, present: Any, pooling: str) -> Any:
-    """From a vector a token to a unit vector a text."""
-    pooled = hidden[:, 0] if pooling == "first" else (hidden * present[..., None]).sum(dim=1)
-    return pooled / pooled.norm(dim=1, keepdim=True)
 
 
 def _download(base: str, revision: str | None) -> Path:

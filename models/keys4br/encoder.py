@@ -1,18 +1,21 @@
 """A fine-tuned RoBERTa. Its folder is named after its content and never changes."""
 
 import hashlib
+import os
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from pydantic import TypeAdapter
+from safetensors.numpy import load_file
 
 from connectors.cache import Cache, cached
 from connectors.errors import InputError
@@ -23,8 +26,13 @@ from models.progress import Progress, Spread, silent
 from models.settings import EncoderSettings
 from models.text.report import Report
 
-BATCH, CHUNK = 16, 128
-NETWORKS_HELD = 3
+if TYPE_CHECKING:
+    from models.keys4br.network import Network
+
+CHUNK = 128
+ADAPTERS_HELD = 40
+_networks: "WeakValueDictionary[object, Network]" = WeakValueDictionary()
+_loading = threading.Lock()
 _tuning = threading.Lock()  # torch has one random state for all threads
 
 
@@ -63,9 +71,8 @@ class Encoder:
         by_key = {key: report for report, key in keys.items()}
 
         def compute(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            texts = {key: " ".join(encoder_sentences(by_key[key], self.recipe.settings)) for key in missing}
-            missing = sorted(missing, key=lambda key: len(texts[key]))
-            chunks = ([texts[key] for key in missing[start : start + CHUNK]] for start in range(0, len(missing), CHUNK))
+            texts = [" ".join(encoder_sentences(by_key[key], self.recipe.settings)) for key in missing]
+            chunks = (texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK))
             vectors = chain.from_iterable(spread(partial(_vectors, self.folder, self.recipe), chunks))
             yield from progress(zip(missing, vectors, strict=True), "Embedding", len(missing))
 
@@ -75,37 +82,29 @@ class Encoder:
 
 
 def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
-    import torch
+    with _loading:
+        network, updates = _tuned(folder, recipe)
 
-    network, tokenizer = _network(folder, recipe)
-    encoded, vectors = (
-        tokenizer(list(texts), truncation=True, max_length=recipe.settings.max_tokens).input_ids,
-        dict[int, Array](),
-    )
-    by_length = sorted(range(len(texts)), key=lambda position: len(encoded[position]))
-    for start in range(0, len(texts), BATCH):
-        positions = by_length[start : start + BATCH]
-        batch = tokenizer.pad({"input_ids": [encoded[n] for n in positions]}, return_tensors="pt").to(network.device)
-        with torch.inference_mode():
-            pooled = base.pool(network(**batch).last_hidden_state, batch.attention_mask, recipe.settings.pooling)
-        vectors.update(zip(positions, pooled.cpu().numpy().astype("<f4"), strict=True))
-    return [vectors[position].tobytes() for position in range(len(texts))]
+    def vector(text: str) -> bytes:
+        hidden = network.hidden(network.tokens(text, recipe.settings.max_tokens), updates)
+        pooled = hidden[0] if recipe.settings.pooling == "first" else hidden.mean(axis=0)
+        return (pooled / np.linalg.norm(pooled)).astype("<f4").tobytes()
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(vector, texts))
 
 
-@lru_cache(maxsize=NETWORKS_HELD)
-def _network(folder: Path, recipe: Recipe) -> tuple[Any, Any]:
-    from safetensors.torch import load_file
+@lru_cache(maxsize=ADAPTERS_HELD)
+def _tuned(folder: Path, recipe: Recipe) -> tuple["Network", dict[str, Array]]:
+    """Encoders that only add to their base's weights hold one copy of it between them."""
+    adapter = folder / "adapter.safetensors"
+    origin = base.locate(recipe.settings.base, recipe.revision)[0]
+    network = _networks.get(key := (origin, adapter if recipe.settings.tuning == "frozen" else None))
+    if not network:
+        from models.keys4br.network import Network
 
-    network, tokenizer = base.load(
-        "RobertaModel", base.locate(recipe.settings.base, recipe.revision)[0], add_pooling_layer=False
-    )
-    adapter = load_file(folder / "adapter.safetensors", str(network.device))
-    for name, weight in network.named_parameters():
-        if f"{name}.up" in adapter:
-            weight.data = weight.data + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
-        elif name in adapter:
-            weight.data = adapter[name]
-    return network.eval(), tokenizer
+        network = _networks[key] = Network(origin, load_file(adapter))
+    return network, network.updates(load_file(adapter))
 
 
 def tune_encoder(home: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import safe_open
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, normalize
 from transformers.modeling_outputs import MaskedLMOutput
 
 from models.keys4br import base
@@ -52,7 +52,7 @@ class _Objective(torch.nn.Module):
         # The vocabulary is scored at masked positions only. At every position it would be a third of the work.
         loss = cross_entropy(self.lm_head(hidden[masked]), truth[masked])
         if self.settings.contrastive:
-            loss = MASKED_WEIGHT * loss + self._contrast(batch, base.pool(hidden, present, self.settings.pooling))
+            loss = MASKED_WEIGHT * loss + self._contrast(batch, self._pool(hidden, present))
         return MaskedLMOutput(loss=loss)
 
     def _contrast(self, batch: list[Pair], texts: torch.Tensor) -> torch.Tensor | float:
@@ -60,10 +60,12 @@ class _Objective(torch.nn.Module):
         if not (paired := [place for place, (_, partner) in enumerate(batch) if len(partner) > 2]):
             return 0
         tokens, present = self._pad([batch[place][1] for place in paired])
-        partners = base.pool(
-            self.roberta(tokens, attention_mask=present).last_hidden_state, present, self.settings.pooling
-        )
-        return cross_entropy(partners @ texts.T / TEMPERATURE, torch.tensor(paired, device=texts.device))
+        partners = self._pool(self.roberta(tokens, attention_mask=present).last_hidden_state, present)
+        cosines = (partners[:, None] * texts).sum(dim=2)  # a matrix product would be rounded to bf16
+        return cross_entropy(cosines / TEMPERATURE, torch.tensor(paired, device=texts.device))
+
+    def _pool(self, hidden: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+        return normalize(hidden[:, 0] if self.settings.pooling == "first" else (hidden * present[..., None]).sum(dim=1))
 
     def _pad(self, texts: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
         padded = self.tokenizer.pad({"input_ids": texts}, return_tensors="pt").to(self.roberta.device)
@@ -72,21 +74,24 @@ class _Objective(torch.nn.Module):
 
 def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Tuned:
     torch.manual_seed(113)
-    network, tokenizer = base.load("RobertaForMaskedLM", folder)
-    adapter = ADAPTERS[settings.tuning](_Objective(network, tokenizer, settings).train())
+    network, tokenizer = base.load(folder)
+    adapter = ADAPTERS[settings.tuning](
+        _Objective(network, tokenizer, settings).eval()
+    )  # dropout would cost a quarter of the time
     groups = [{"params": [p for p in network.roberta.parameters() if p.requires_grad], "lr": adapter.learning_rate}]
     with safe_open(folder / "model.safetensors", "pt") as stored:
         if "lm_head.dense.weight" not in set(stored.keys()):  # a sentence encoder has no head, so one is learnt
             torch.nn.init.eye_(network.lm_head.dense.weight)
             head = (network.lm_head.dense, network.lm_head.layer_norm)
             groups.append({"params": [p for part in head for p in part.requires_grad_().parameters()], "lr": 2e-3})
-    optimizer = torch.optim.AdamW(groups)
+    optimizer, halved = torch.optim.AdamW(groups, fused=True), _halve(network)
     batches, losses = list(_batches(_encode(texts, tokenizer, settings.max_tokens), settings.epochs)), []
 
     def percentages() -> Iterator[int]:
         started, percent = time.monotonic(), 0
         for count, batch in enumerate(batches, 1):
-            loss = adapter.model(batch).loss
+            with torch.autocast(network.device.type, torch.bfloat16, halved):
+                loss = adapter.model(batch).loss
             loss.backward()
             optimizer.step()
             losses.append(loss.item())
@@ -101,6 +106,17 @@ def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: 
     for _ in progress(percentages(), "Fine-tuning", SCHEDULE):
         pass
     return Tuned({name: weight.detach().cpu().contiguous() for name, weight in adapter.weights()}, losses)
+
+
+def _halve(network: Any) -> bool:
+    """Turns the fixed matrices to bf16 where the processor has it. Elsewhere it would be slower."""
+    has = torch.cpu.get_capabilities()
+    on_cpu = any(has.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    if native := torch.cuda.is_bf16_supported(including_emulation=False) if network.device.type == "cuda" else on_cpu:
+        for layer in network.modules():
+            if isinstance(layer, torch.nn.Linear) and not layer.weight.requires_grad:
+                layer.weight = torch.nn.Parameter(layer.weight.bfloat16(), requires_grad=False)
+    return native
 
 
 def mask(truth: torch.Tensor, tokenizer: Any) -> tuple[torch.Tensor, torch.Tensor]:

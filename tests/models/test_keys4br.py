@@ -4,7 +4,8 @@ import torch
 
 from models.archive import Archive
 from models.keys4br import base
-from models.keys4br.encoder import Encoder, tune_encoder
+from models.keys4br.adapters import ADAPTERS
+from models.keys4br.encoder import Encoder, _tuned, tune_encoder
 from models.keys4br.key_sentences import key_sentences, top_sentences
 from models.keys4br.keywords import Problem, effectiveness, evolve, find_keywords, refine
 from models.keys4br.synonyms import Synonyms
@@ -101,15 +102,34 @@ def test_a_spent_time_budget_ends_tuning_with_the_ranks_allocated(tmp_path, tiny
 @pytest.mark.parametrize("tuning", ["adalora", "lora", "frozen"])
 def test_the_saved_encoder_is_the_network_that_was_tuned(tmp_path, tiny_roberta, monkeypatch, tuning):
     loaded, load = [], base.load
+    for adapter in ADAPTERS.values():  # so that tuning moves the vectors far more than 8-bit rounding does
+        monkeypatch.setattr(adapter, "learning_rate", 0.03)
     monkeypatch.setattr(base, "load", lambda *a, **k: loaded.append(load(*a, **k)) or loaded[-1])
     encoder = tuned(tmp_path, tiny_roberta, tuning=tuning, epochs=8)
     (network, tokenizer), vectors = loaded[0], encoder.embed(REPORTS)
     for report, vector in zip(REPORTS, vectors, strict=True):
         hidden = (
-            network.eval().roberta(**tokenizer(report.summary, return_tensors="pt")).last_hidden_state[0].mean(dim=0)
+            network.float().roberta(**tokenizer(report.summary, return_tensors="pt")).last_hidden_state[0].mean(dim=0)
         )
-        assert vector == pytest.approx(torch.nn.functional.normalize(hidden, dim=0).detach().numpy(), abs=1e-6)
-    assert np.abs(vectors - tuned(tmp_path, tiny_roberta, tuning="none").embed(REPORTS)).max() > 2e-6
+        assert vector == pytest.approx(torch.nn.functional.normalize(hidden, dim=0).detach().numpy(), abs=0.003)
+    assert np.abs(vectors - tuned(tmp_path, tiny_roberta, tuning="none").embed(REPORTS)).max() > 0.01
+
+
+def test_eight_bit_vectors_of_the_real_roberta_agree_with_transformers(tmp_path):
+    settings = EncoderSettings(tuning="none")
+    network, tokenizer = base.load(base.locate(settings.base)[0])
+    reports = [*REPORTS, Report(issue(3, "Größe 😀 of foo_bar() is wrong" + ", and wrong" * 100))]
+    vectors = Encoder(tune_encoder(tmp_path, TEXTS, settings, silent), MemoryCache()).embed(reports)
+    for report, vector in zip(reports, vectors, strict=True):
+        tokens = tokenizer(report.summary, truncation=True, max_length=96, return_tensors="pt")
+        expected = network.roberta(**tokens).last_hidden_state[0].mean(dim=0).detach().numpy()
+        assert vector @ expected / np.linalg.norm(expected) > 0.995
+
+
+def test_encoders_of_one_base_hold_one_network(tmp_path, tiny_roberta):
+    encoders = [tuned(tmp_path, tiny_roberta, tuning=tuning, epochs=1) for tuning in ("adalora", "lora", "frozen")]
+    first, second, frozen = (_tuned(each.folder, each.recipe)[0] for each in encoders)
+    assert first is second is not frozen
 
 
 def test_embeddings_are_cached_by_text_and_encoder(tmp_path, tiny_roberta, monkeypatch):
@@ -119,7 +139,7 @@ def test_embeddings_are_cached_by_text_and_encoder(tmp_path, tiny_roberta, monke
     )
     vectors = first.embed(REPORTS)
     assert not np.allclose(second.embed(REPORTS), vectors)
-    monkeypatch.setattr(base, "load", None)
+    monkeypatch.setattr("models.keys4br.encoder._vectors", None)
     assert (Encoder(first.folder, cache).embed([Report(issue(7, "The caret crashes"))]) == vectors[:1]).all()
 
 
