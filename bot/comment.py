@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 from urllib.parse import quote
 
 from bot.project import Project
+from bot.rules import Finding, planned
 from bot.triage import SHOWN_FILES, Triage
 from connectors.issue import Issue
 from connectors.note import Citation, FileName, Line, Note, Quote, Span
+from connectors.tracker import Edit
 from models.labels.model import Prediction
+from models.labels.scales import plain_value
 from models.labels.spellings import values
 from models.labels.targets import TARGETS, YES
 from models.localization.ranking import LocatedFile
 from models.quality.completeness import ITEMS, still_lacking
 
-TITLE = "Triage suggestions (automated, nothing was changed)"
 RAISED_RISK = 1.5  # times the usual rate
 
 # Gives an issue as it may be quoted, or None where it must not be named.
@@ -27,6 +29,8 @@ Citable = Callable[[Issue], Issue | None]
 class Comment:
     text: str | None
     advice: dict[str, str]  # exactly the label changes that the text proposes
+    findings: dict[str, Finding]  # by kind, with those withheld because their kind is quiet
+    edit: Edit  # the changes that the text says were made
 
 
 def write_comment(
@@ -35,17 +39,24 @@ def write_comment(
     now: Issue | None = None,
     citable: Citable = lambda issue: issue,
     retired: Collection[str] = (),
+    quiet: Collection[str] = (),
+    made: Edit | None = None,
 ) -> Comment:
-    """`now` is the issue as it stands; without it, as filed. No issue is named before `citable` has allowed it."""
-    writer = _Writer(project, triage, now or triage.report.filed, citable)
-    advice = writer.advice()
-    if advice.get("component") in (*retired, *project.config.retired_components):
-        del advice["component"]
-    findings = [writer.proposal(name, value) for name, value in advice.items()] or list(writer.likely())
-    findings += [*writer.risks(), *writer.duplicates()]
-    paragraphs = [lines for lines in (findings, list(writer.warning()) or list(writer.files())) if lines]
-    note = Note((((TITLE,),), *map(tuple, paragraphs)))
-    return Comment(project.render(note) if paragraphs else None, advice)
+    """`now` is the issue as it stands; without it, as filed. No issue is named before `citable` has allowed it.
+
+    `made` is what the bot has changed. Without it, the comment is as it will be once the rules have been applied.
+    """
+    writer = _Writer(project, triage, now or triage.report.filed, citable, quiet)
+    advice = writer.advice({*retired, *project.config.retired_components})
+    lines = [writer.proposal(name, value) for name, value in advice.items()] or list(writer.likely())
+    lines += [*writer.risks(), *writer.duplicates()]
+    code = list(writer.warning()) or list(writer.files())
+    spoken = {kind: finding for kind, finding in writer.findings.items() if kind not in quiet}
+    edit = planned(project.config.apply, spoken, writer.now) if made is None else made
+    title = f"Triage suggestions (automated{'' if edit else ', nothing was changed'})"
+    parts: dict[str, list[Line]] = {"$title": [(title,)], "$findings": [*lines, *_changed(edit)], "$code": code}
+    note = _laid_out(project.config.comment_template, parts)
+    return Comment(project.render(note) if lines or code or edit else None, advice, writer.findings, edit)
 
 
 def as_json(project: Project, triage: Triage, comment: Comment) -> dict[str, Any]:
@@ -64,13 +75,21 @@ def as_json(project: Project, triage: Triage, comment: Comment) -> dict[str, Any
 
 
 class _Writer:
-    def __init__(self, project: Project, triage: Triage, now: Issue, citable: Citable) -> None:
+    def __init__(self, project: Project, triage: Triage, now: Issue, citable: Citable, quiet: Collection[str]) -> None:
         self.project, self.triage, self.now, self.citable = project, triage, now, citable
-        self.hidden = project.config.hide_lines
+        self.hidden, self.quiet = project.config.hide_lines, quiet
+        self.thresholds = {str(kind): least for kind, least in project.config.thresholds.items()}
+        self.findings: dict[str, Finding] = {}
 
-    def advice(self) -> dict[str, str]:
-        proposals = {name: self._undecided(name) for name in ("component", "severity", "priority")}
-        return {name: found.proposal for name, found in proposals.items() if found and found.proposal}
+    def advice(self, retired: Collection[str]) -> dict[str, str]:
+        advice = {}
+        for name in ("component", "severity", "priority"):
+            prediction = self._undecided(name)
+            if prediction and (value := prediction.proposal) and not (name == "component" and value in retired):
+                own_word = plain_value(prediction.wording[value]) if value in prediction.wording else value
+                if self._found(name, Finding(prediction.chances[value], (value,), own_word)):
+                    advice[name] = value
+        return advice
 
     def proposal(self, name: str, value: str) -> Line:
         prediction = self.triage.labels[name]
@@ -93,30 +112,29 @@ class _Writer:
             prediction = self.triage.labels.get(name)
             if prediction and prediction.skill.proven and name not in self.hidden:
                 usual = prediction.usual[YES]
-                if (times := prediction.chances[YES] / usual) >= RAISED_RISK and prediction.chances[YES] - usual >= 0.1:
+                times = (chance := prediction.chances[YES]) / usual
+                if times >= RAISED_RISK and chance - usual >= 0.1 and self._found(name, Finding(chance)):
                     said = f"{title} risk: {round(times, 1):g} times this project's usual {_percent(usual)}"
                     yield (said, *self._reason(prediction))
 
     def duplicates(self) -> Iterator[Line]:
         found = self.triage.duplicates
-        kinds = {
-            "Possible duplicate": [each.issue for each in found if each.likely and "duplicate" not in self.hidden],
-            "Related": [
-                each.issue for each in found if each.related and each.issue.is_fixed and "related" not in self.hidden
-            ],
-        }
-        for title, issues in kinds.items():
-            for issue in self._allowed(issues, 1):
-                state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
-                yield (f"{title}: ", _cite(issue), ", ", Quote(issue.summary), " (", Quote(state), ")")
+        likely = {each.issue.id: each for each in found if each.likely and "duplicate" not in self.hidden}
+        for issue in self._allowed((each.issue for each in likely.values()), 1):
+            if self._found("duplicate", Finding(likely[issue.id].score, (issue.key, *issue.duplicate_of))):
+                yield _naming("Possible duplicate", issue)
                 return
+        related = (
+            each.issue for each in found if each.related and each.issue.is_fixed and "related" not in self.hidden
+        )
+        yield from (_naming("Related", issue) for issue in self._allowed(related, 1))
 
     def warning(self) -> Iterator[Line]:
         quality = self.triage.quality
         if quality and quality.warn and "warning" not in self.hidden:
             lacking = still_lacking(quality.lacking, self.now)
             # Once the reporter has followed up with something that was lacking, the estimate is out of date.
-            if lacking and lacking == list(quality.lacking):
+            if lacking and lacking == list(quality.lacking) and self._found("warning", Finding(1 - quality.chance)):
                 yield (f"This report may not be enough to find the code{_odds(quality.chance)}.",)
                 yield (f"It would help to add: {'; '.join(ITEMS[name].request for name in lacking[:2])}.",)
 
@@ -124,8 +142,15 @@ class _Writer:
         quality = self.triage.quality
         if self.project.config.show_files and quality and not quality.warn:
             files = [file for file in self.triage.files[:SHOWN_FILES] if file.score >= self.triage.files[0].score / 5]
-            if lines := [line for file in files if (line := self._file(file))]:
-                yield from [("Start looking in:",), *lines]
+            if lines := {file.path: line for file in files if (line := self._file(file))}:
+                self.findings["files"] = Finding(quality.chance, tuple(lines))
+                yield from [("Start looking in:",), *lines.values()]
+
+    def _found(self, kind: str, finding: Finding) -> bool:
+        """Records a finding that reaches the project's threshold, and tells whether to say it."""
+        if finding.chance >= self.thresholds.get(kind, 0):
+            self.findings[kind] = finding
+        return kind in self.findings and kind not in self.quiet
 
     def _file(self, file: LocatedFile) -> Line | None:
         reason = next((r for r in file.reasons if not r.issue or self.citable(r.issue)), None)
@@ -152,6 +177,26 @@ class _Writer:
 
     def _allowed(self, issues: Iterable[Issue], most: int) -> list[Issue]:
         return list(islice(filter(None, map(self.citable, issues)), most))
+
+
+def _laid_out(template: str, parts: dict[str, list[Line]]) -> Note:
+    """Blank lines part the paragraphs. The template is the maintainer's own, so its markup stays."""
+    lines = [line for text in template.splitlines() for line in parts.get(text.strip(), [(text.rstrip(),)])]
+    return Note(tuple(tuple(run) for blank, run in groupby(lines, lambda line: line == ("",)) if not blank))
+
+
+def _changed(edit: Edit) -> Iterator[Line]:
+    parts: list[list[Span]] = [
+        [f"set {field.removesuffix('s')} to ", Quote(value)] for field, value in edit.fields.items()
+    ]
+    parts += [["added the tag ", Quote(tag)] for tag in edit.tags]
+    if parts:
+        yield ("Changed by this bot: ", *_joined(parts, "; "))
+
+
+def _naming(title: str, issue: Issue) -> Line:
+    state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
+    return (f"{title}: ", _cite(issue), ", ", Quote(issue.summary), " (", Quote(state), ")")
 
 
 def _cite(issue: Issue) -> Citation:

@@ -23,6 +23,11 @@ LineName = Literal[
 ]
 
 
+Finding = Literal["component", "severity", "priority", "reopen", "reassign", "duplicate", "warning"]
+Chance = Annotated[float, Field(ge=0, le=1)]
+PLACEHOLDERS = ("$title", "$findings", "$code")
+
+
 def _from_file(path: Path, info: ValidationInfo) -> Path:
     return ((info.context or Path()) / path.expanduser()).resolve()
 
@@ -31,7 +36,7 @@ def _source(source: str, info: ValidationInfo) -> str:
     return source if is_url(source) else str(_from_file(Path(source), info))
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("must be an address that starts with https:// or http://")
@@ -40,7 +45,7 @@ def _web_address(url: str) -> str:
     return url
 
 
-def _variable(name: str) -> str:
+def variable_name(name: str) -> str:
     if not re.fullmatch(r"([A-Za-z_]\w{0,63})?", name):
         raise ValueError("must be the name of an environment variable, not the token itself")
     return name
@@ -55,6 +60,18 @@ def _pattern(pattern: str) -> str:
     return pattern
 
 
+def _template(template: str) -> str:
+    lines = [line.strip() for line in template.splitlines()]
+    for name in re.findall(r"\$[a-z]+", template):
+        if name not in PLACEHOLDERS:
+            raise ValueError(f"{name} is not a placeholder{nearest(name, PLACEHOLDERS)}")
+        if lines.count(name) != 1 or template.count(name) != 1:
+            raise ValueError(f"{name} must stand once, on a line of its own")
+    if "$findings" not in lines or "$code" not in lines or len(template) > 2000:
+        raise ValueError("must hold $findings and $code, and at most 2,000 characters")
+    return template
+
+
 def _zone(name: str) -> str:
     if name and name not in available_timezones():
         raise ValueError("is not a time zone such as Europe/Berlin" + nearest(name, available_timezones()))
@@ -63,12 +80,26 @@ def _zone(name: str) -> str:
 
 class TrackerConfig(Settings):
     kind: Literal["bugzilla", "jira"]
-    url: Annotated[str, AfterValidator(_web_address)]
-    token_env: Annotated[str, AfterValidator(_variable)] = ""
+    url: Annotated[str, AfterValidator(web_address)]
+    token_env: Annotated[str, AfterValidator(variable_name)] = ""
     user: str = ""
     auth: Literal["auto", "parameter", "header", "bearer"] = "auto"
     timeout_seconds: float = Field(60, gt=0)
     severity_field: str = ""
+
+
+class Rule(Settings):
+    """With a `tag`, it is added. Without one, the proposed value is put in the field, if that is blank."""
+
+    on: Finding
+    above: Chance
+    tag: Annotated[str, StringConstraints(pattern=r"^[\w.:-]{0,60}$")] = ""
+
+    @model_validator(mode="after")
+    def _check_tag(self) -> Self:
+        if not self.tag and self.on not in ("component", "severity", "priority"):
+            raise ValueError(f"a rule on {self.on} needs a tag, as it has no field to fill")
+        return self
 
 
 class ProjectConfig(ModelSettings):
@@ -78,7 +109,7 @@ class ProjectConfig(ModelSettings):
     post: bool = False
     settle_minutes: float = Field(3, ge=0)
     show_files: bool = False
-    file_urls: dict[str, Annotated[str, AfterValidator(_web_address)]] = {}
+    file_urls: dict[str, Annotated[str, AfterValidator(web_address)]] = {}
     commit_patterns: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     exclude_paths: tuple[str, ...] = ()
     max_age_days: float = Field(3, gt=0)
@@ -87,6 +118,14 @@ class ProjectConfig(ModelSettings):
     ignore_reporters: tuple[str, ...] = ()
     retired_components: tuple[str, ...] = ()
     hide_lines: tuple[LineName, ...] = ()
+    thresholds: dict[Finding, Chance] = {}
+    comment_template: Annotated[str, AfterValidator(_template)] = "$title\n\n$findings\n\n$code"
+    visibility: str = ""
+    issue_types: tuple[str, ...] = ()
+    fixed_resolutions: tuple[str, ...] = ()
+    components: tuple[str, ...] = ()
+    jql: Annotated[str, AfterValidator(lambda jql: re.sub(r"(?is)\s*\border\s+by\s+[^\"']*$", "", jql))] = ""
+    apply: tuple[Rule, ...] = ()
 
 
 class ServiceConfig(Settings):
@@ -95,6 +134,7 @@ class ServiceConfig(Settings):
     time_zone: Annotated[str, AfterValidator(_zone)] = ""
     host: str = "127.0.0.1"
     port: int = Field(8765, ge=0, le=65_535)
+    token_env: Annotated[str, AfterValidator(variable_name)] = ""
     stalled_minutes: float = Field(15, gt=0)
     log_format: Literal["text", "json"] = "text"
 
@@ -114,25 +154,44 @@ class Config(Settings):
             if project.tracker not in self.trackers:
                 hint = nearest(project.tracker, self.trackers)
                 raise ValueError(f"projects.{name}.tracker: there is no [trackers.{project.tracker}]{hint}")
+            if fault := _misfit(project, self.trackers[project.tracker]):
+                raise ValueError(f"projects.{name}.{fault}")
         return self
 
-    def site(self, name: str) -> Site:
-        tracker = self.trackers[name]
-        token = os.environ.get(tracker.token_env, "").strip() if tracker.token_env else ""
-        if tracker.token_env and not token:
-            raise InputError(f"trackers.{name}.token_env: the environment variable that it names is not set")
-        if not (token.isascii() and token.isprintable()):
-            raise InputError(f"trackers.{name}.token_env: the token holds a line break or another stray character")
-        return Site(tracker.url, token, tracker.user, tracker.auth, tracker.timeout_seconds, tracker.severity_field)
+    def site(self, project: ProjectConfig) -> Site:
+        tracker = self.trackers[project.tracker]
+        token = read_token(tracker.token_env, f"trackers.{project.tracker}.token_env")
+        access = tracker.url, token, tracker.user, tracker.auth, tracker.timeout_seconds
+        return Site(*access, tracker.severity_field, project.components, project.jql, project.visibility)
+
+
+def _misfit(project: ProjectConfig, tracker: TrackerConfig) -> str | None:
+    if tracker.kind == "jira":
+        known = re.fullmatch(r"((role|group):.+)?", project.visibility)
+        return None if known else 'visibility: on Jira, write "role:NAME" or "group:NAME"'
+    faults = {
+        'visibility: on Bugzilla it can only be "private"': project.visibility not in ("", "private"),
+        "jql: Bugzilla has no JQL; use `components`": project.jql,
+        f"apply: needs trackers.{project.tracker}.user, by which the bot knows its own changes": project.apply
+        and not tracker.user,
+    }
+    return next((fault for fault, holds in faults.items() if holds), None)
+
+
+def read_token(variable: str, setting: str) -> str:
+    token = os.environ.get(variable, "").strip() if variable else ""
+    if variable and not token:
+        raise InputError(f"{setting}: the environment variable that it names is not set")
+    if not (token.isascii() and token.isprintable()):
+        raise InputError(f"{setting}: the token holds a line break or another stray character")
+    return token
 
 
 def load_config(path: Path) -> Config:
     try:
         raw = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Start from config.example.toml and name it with --config"
-        ) from None
+        raise InputError(f"{path}: {error.strerror}. Write one with `bot init URL`, or name it with --config") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
@@ -150,13 +209,17 @@ def load_config(path: Path) -> Config:
 
 
 def nearest(word: str, choices: Any) -> str:
-    close = get_close_matches(word, sorted(choices), 1)
-    return f" (did you mean {close[0]}?)" if close else ""
+    spelt = {choice.lower(): choice for choice in sorted(choices)}
+    close = get_close_matches(word.lower(), spelt, 1)
+    return f" (did you mean {spelt[close[0]]}?)" if close else ""
 
 
 def _explain(error: Any) -> str:
     """Never repeats the value, which may be a secret put in the wrong place."""
-    where, message = ".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, ")
+    where, message = (
+        ".".join(str(part) for part in error["loc"] if part != "[key]"),
+        error["msg"].removeprefix("Value error, "),
+    )
     if error["type"] == "extra_forbidden":
         sections: dict[str, type[Settings]] = {
             "trackers": TrackerConfig,
@@ -164,8 +227,10 @@ def _explain(error: Any) -> str:
             "service": ServiceConfig,
             "encoder": EncoderSettings,
         }
-        section = sections.get(error["loc"][0], Config)
+        section = Rule if "apply" in error["loc"][2:-1] else sections.get(error["loc"][0], Config)
         message = "no such setting" + nearest(error["loc"][-1], section.model_fields)
+    elif error["type"] == "literal_error":
+        message += nearest(str(error["input"]), re.findall(r"'(.+?)'", error["ctx"]["expected"]))
     elif error["type"] == "missing":
         message = "this setting is required"
     return f"{where}: {message}" if where else message

@@ -5,14 +5,12 @@ import os
 import tempfile
 import threading
 from pathlib import Path
-from typing import cast, get_args
 
 from bot.config import load_config
 from bot.poller import poll
 from bot.project import Workspace
 from bot.retrain import retrain
 from bot.sync import sync
-from connectors.errors import InputError
 from connectors.sandbox.sample import PROJECT, make_sample
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Dialect
@@ -39,11 +37,9 @@ show_files = true
 """
 
 
-def run_demo(dialect: str, base: Path | None, stay: bool, progress: Progress) -> None:
-    if dialect not in get_args(Dialect):
-        raise InputError(f"--dialect must be one of {', '.join(get_args(Dialect))}")
+def run_demo(dialect: Dialect, base: Path | None, stay: bool, progress: Progress) -> None:
     with tempfile.TemporaryDirectory(prefix="triage-bot-demo-") as folder:
-        sample = make_sample(cast(Dialect, dialect), Path(folder, "sample.git"))
+        sample = make_sample(dialect, Path(folder, "sample.git"))
         with SandboxServer(sample.sandbox) as server:
             print(f"A sandbox tracker is running at {server.url}. Its project is generated sample data.", flush=True)
             config = Path(folder, "config.toml")
@@ -73,7 +69,7 @@ def run_demo(dialect: str, base: Path | None, stay: bool, progress: Progress) ->
             workspace.close()
             if stay:
                 print(
-                    f"\nTry: {TOKEN_ENV}={sample.sandbox.token} bot --config {config} status\nCtrl-C ends the demo.",
+                    f"\nTry: {TOKEN_ENV}={sample.sandbox.token} bot --config {config} serve\nCtrl-C ends the demo.",
                     flush=True,
                 )
                 threading.Event().wait()

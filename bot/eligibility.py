@@ -12,7 +12,13 @@ BOT_NAME = re.compile(r"(?i)^[^@]*(?<![a-z])bot(?![a-z])")
 def why_ineligible(issue: Issue, project: Project, now: datetime | None) -> str | None:
     """Without `now`, age does not count."""
     config = project.config
-    said = [issue.summary, issue.description, *issue.keywords, *(comment.text for comment in issue.comments)]
+    said = [
+        issue.summary,
+        issue.description,
+        issue.whiteboard,
+        *issue.keywords,
+        *(comment.text for comment in issue.comments),
+    ]
     reasons = {
         "it is not a bug": not issue.is_bug,
         "it is already resolved": issue.state != "open",

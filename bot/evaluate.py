@@ -1,25 +1,22 @@
 """`bot evaluate`: how the bot would have done on a project's own history. No model goes live."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
 from typing import Any
 
 from bot.comment import Comment, write_comment
 from bot.encoders import EncoderChoice
 from bot.project import Project
+from bot.promotion import promote
 from bot.triage import Triage, triage_all
 from connectors.errors import InputError
-from connectors.git.links import fixing_commits
 from connectors.issue import Issue
-from models.duplicates.model import duplicate_groups
 from models.evaluation.figures import Tally, time_cut
+from models.evaluation.outcomes import Outcomes
 from models.keys4br.encoder import Encoder, tune_encoder
 from models.keys4br.texts import TuningTexts
-from models.labels.scales import scales
-from models.localization.fixed_bugs import fixed_bugs
 from models.localization.techniques import TECHNIQUES
+from models.model import Model
 from models.progress import Progress
 from models.settings import EncoderSettings
 from models.skill import CannotTrain
@@ -32,47 +29,45 @@ Tables = dict[str, list[dict[str, Any]]]
 
 @dataclass(frozen=True)
 class Replayed:
+    """`right` tells, for each kind of finding whose outcome is known, whether it was borne out."""
+
     triage: Triage
     comment: Comment
     final: Issue
+    right: dict[str, bool]
 
 
 def time_ordered(project: Project, parts: Sequence[str], progress: Progress) -> Tables:
-    tally = Tally()
-    for _ in replay(project, parts, tally, progress):
-        pass
-    figures = [{"figure": name, "value": found.value, "cases": found.cases} for name, found in tally.figures().items()]
+    _, tally = replay(project, parts, progress)
+    figures = [{"figure": name} | vars(found) for name, found in tally.figures().items()]
     return {"figures": figures, "thresholds": tally.by_threshold()}
 
 
-def replay(project: Project, parts: Sequence[str], tally: Tally, progress: Progress) -> Iterator[Replayed]:
-    """Trains as of the cut, then triages each later bug as it was filed, and adds the outcome to the tally."""
-    issues = _history(project)
-    cut, live = time_cut(issues), project.versions.live()
-    training = project.memory.training(cut, progress)
+def replay(project: Project, parts: Sequence[str], progress: Progress) -> tuple[list[Replayed], Tally]:
+    """Trains as of the cut, then triages each later bug as it was filed, and compares that with its outcome."""
+    issues, live = _history(project), project.versions.live()
+    training = project.memory.training(cut := time_cut(issues), progress)
     if "files" in parts:
         training.learn_files()
     if "labels" in parts:
         training.learn_labels(EncoderChoice(project, live.summary["parts"]["encoder"] if live else {}))
-    knowledge, groups, classes = project.memory.knowledge(), duplicate_groups(issues), scales(project.config)
-    archive, searcher = knowledge.archive, knowledge.searcher if "files" in parts else None
-    commits = fixing_commits(issues, searcher.links, time.time()) if searcher else {}
-    fixed = {bug.report.filed.id: bug.paths for bug in fixed_bugs(archive.reports, commits)}
-    later = [
-        issue for issue in issues if issue.created >= cut and issue.is_bug and ("labels" in parts or issue.id in fixed)
-    ]
-    for triage in triage_all(project, later, training.model, progress, with_code=bool(searcher)):
-        report, comment = triage.report, write_comment(project, triage)
-        position = archive.position[report.filed.id]
-        if searcher and (existing := searcher.index.at(report.time).paths.row.keys() & fixed.get(report.filed.id, ())):
-            chance, warned = (triage.quality.chance, triage.quality.warn) if triage.quality else (None, False)
-            tally.add_files([file.path for file in triage.files], existing, chance, warned)
-        if "labels" in parts:
-            twins = {key for key in groups.get(report.filed.key, ()) if archive.by_key.get(key, inf) < position}
-            flagged = next((found.issue.key for found in triage.duplicates if found.likely), None)
-            tally.add_duplicates([found.issue.key for found in triage.duplicates], twins, flagged)
-            tally.add_labels(report.filed, archive.issues[position], triage.labels, comment.advice, classes)
-        yield Replayed(triage, comment, archive.issues[position])
+    outcomes = Outcomes(project.memory.knowledge(), training, "files" in parts, "labels" in parts)
+    later = [i for i in issues if i.created >= cut and i.is_bug and ("labels" in parts or i.id in outcomes.fixed)]
+    replayed = []
+    for triage in triage_all(
+        project, later, promote(training, Model.built_in(project.config), {})[0], progress, "files" in parts
+    ):
+        comment = write_comment(project, triage)
+        truth = outcomes.add(
+            triage.report, triage.labels, comment.advice, triage.duplicates, triage.files, triage.quality
+        )
+        right = {
+            kind: not truth[kind].isdisjoint(found.values) for kind, found in comment.findings.items() if kind in truth
+        }
+        if "warning" in comment.findings and "files" in truth:
+            right["warning"] = truth["files"].isdisjoint(file.path for file in triage.files)
+        replayed.append(Replayed(triage, comment, outcomes.final(triage.report), right))
+    return replayed, outcomes.tally
 
 
 def as_in_the_papers(

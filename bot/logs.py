@@ -22,4 +22,5 @@ def start_logging(style: str) -> None:
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("bot").setLevel(logging.INFO)
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    for name in ("apscheduler", "waitress"):
+        logging.getLogger(name).setLevel(logging.ERROR)

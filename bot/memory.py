@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from bot.cluster import spread_over
 from connectors.errors import InputError
-from connectors.git.links import link_commits
+from connectors.git.links import Linker
 from connectors.git.mirror import is_url
 from connectors.issue import Issue, rewind
 from models.archive import Archive
-from models.keys4br.encoder import Encoder, text_key
+from models.keys4br.encoder import Encoder
 from models.localization.history import ChangeLog
 from models.localization.index import CodeIndex
 from models.localization.search import Searcher
@@ -26,31 +26,20 @@ if TYPE_CHECKING:
 class Memory:
     def __init__(self, project: "Project") -> None:
         self._project = project
-        self._knowledge: Knowledge | None = None
-        self._changes = ChangeLog([])
+        self._archive = Archive([], cache=project.cache)
+        self._searcher: Searcher | None = None
+        self._issues: list[Issue] = []
+        self._changes = ChangeLog([], project.cache)
+        self._linker = Linker(project.cache, project.config.commit_patterns)
         self._model: tuple[int | None, Model] = None, Model.built_in(project.config)
         self._encoders: dict[str, Encoder] = {}
 
     def knowledge(self, issues: list[Issue] | None = None) -> Knowledge:
         """Of the stored issues, unless given others."""
-        project, last = self._project, self._knowledge
-        archive = Archive(project.issues.all() if issues is None else issues, last.archive if last else None)
-        if not project.sources:
-            same = last and last.archive.issues == archive.issues
-            self._knowledge = last if last and same else Knowledge(archive, None)
-            return self._knowledge
-        sources = zip(project.sources.values(), project.codebase.repositories.values(), strict=True)
-        if any(is_url(source) and not repository.folder.exists() for source, repository in sources):
-            project.fetch_code()
-        if project.codebase.refresh():
-            self._changes = ChangeLog(project.codebase.history)
-        if last and last.archive.issues == archive.issues:
-            archive = last.archive
-            if last.searcher and last.searcher.changes is self._changes:
-                return last
-        links = link_commits(archive.issues, project.codebase.history, project.config.commit_patterns)
-        self._knowledge = Knowledge(archive, Searcher(self._index, self._changes, archive, links))
-        return self._knowledge
+        project, issues = self._project, self._project.issues.all() if issues is None else issues
+        if issues != self._issues:
+            self._issues, self._archive = issues, Archive(issues, self._archive)
+        return Knowledge(self._archive, self._current_searcher() if project.sources else None)
 
     def training(self, as_of: datetime | None, progress: Progress) -> "Training":
         """Set up on the issues as they stood then."""
@@ -85,7 +74,20 @@ class Memory:
         return self._encoders[version]
 
     def forget_vectors(self, issue: Issue) -> None:
-        self._project.cache.forget(text_key(Report(issue)))
+        self._project.cache.forget(Report(issue).key)
+
+    def _current_searcher(self) -> Searcher:
+        project, archive, last = self._project, self._archive, self._searcher
+        sources = zip(project.sources.values(), project.codebase.repositories.values(), strict=True)
+        if any(is_url(source) and not repository.folder.exists() for source, repository in sources):
+            project.fetch_code()
+        project.codebase.refresh()
+        if self._changes.history is not project.codebase.history:
+            self._changes = ChangeLog(project.codebase.history, project.cache, self._changes)
+        if not last or last.archive is not archive or last.changes is not self._changes:
+            links = self._linker.links(archive.issues, project.codebase.history)
+            last = self._searcher = Searcher(self._index, self._changes, archive, links)
+        return last
 
     @cached_property
     def _index(self) -> CodeIndex:

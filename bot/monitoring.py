@@ -1,14 +1,10 @@
-"""The service's `/health` and `/metrics`."""
+"""What the service's `/health` and `/metrics` report."""
 
-import json
-import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from bot.project import Workspace
@@ -54,30 +50,3 @@ class Vitals:
         for job, count in self.failures.items():
             failures.add_metric([job], count)
         yield failures
-
-
-def serve(vitals: Vitals, host: str, port: int) -> ThreadingHTTPServer:
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10
-
-        def do_GET(self) -> None:
-            if self.path == "/health":
-                stalled = vitals.stalled()
-                self._reply(503 if stalled else 200, "application/json", json.dumps({"stalled": stalled}).encode())
-            elif self.path == "/metrics":
-                self._reply(200, CONTENT_TYPE_LATEST, generate_latest(vitals))
-            else:
-                self.send_error(404)
-
-        def _reply(self, status: int, content_type: str, body: bytes) -> None:
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
-
-    server = ThreadingHTTPServer((host, port), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return server

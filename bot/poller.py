@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 
 from bot.eligibility import why_ineligible
+from bot.mapping import translate
 from bot.project import Project
+from bot.rules import made
 from bot.store.database import explaining_failures
 from bot.store.outbox import Entry, State
 from bot.sync import sync
@@ -36,7 +37,7 @@ def poll(project: Project, carry_on: Callable[[], bool] = lambda: True) -> Round
     now, result = sync(project, carry_on=carry_on).now, Round()
     due = [
         entry
-        for entry in project.outbox.entries(State.WAITING, State.DELAYED, State.SENDING)
+        for entry in project.outbox.entries(State.WAITING, State.DELAYED, State.EDITING, State.SENDING)
         if _due(project, entry, now)
     ]
     if due:
@@ -86,57 +87,16 @@ def _handle(project: Project, entry: Entry, issue: Issue | None, now: datetime) 
         project.purge(entry.issue_id)
         return skipped
     in_flight = IN_FLIGHT * project.tracker_config.timeout_seconds
-    if entry.state == State.SENDING and time.time() - (entry.sent or 0) < in_flight:
+    if entry.state in (State.EDITING, State.SENDING) and time.time() - (entry.sent or 0) < in_flight:
         return None
-    if reason := why_ineligible(issue, project, now if entry.state == State.WAITING else None):
+    reason = why_ineligible(translate(issue, project.config), project, now if entry.state == State.WAITING else None)
+    unstated_change = project.config.apply and entry.sent and made(issue, project.tracker.account)
+    if reason and not unstated_change:
         return outbox.advance(entry, state=State.SKIPPED, reason=reason)
     if _over_cap(project):
         if entry.state == State.WAITING:
             outbox.advance(entry, state=State.DELAYED)
         return None
-    return _comment(project, entry, issue)
+    from bot.posting import comment_on  # only a round with a new bug loads the models
 
-
-def _comment(project: Project, entry: Entry, issue: Issue) -> Entry | None:
-    from bot.comment import as_json, write_comment  # only a round with a new bug loads the models
-    from bot.triage import triage_all
-
-    (triage,) = triage_all(project, [issue])
-    if project.config.post and project.tracker.read(issue.id) != issue:
-        return None  # someone got there while the models loaded; the next round starts from their change
-    current = cache(lambda id: _if_still_public(project, id))
-    moved_to = triage.labels["component"].proposal if "component" in triage.labels else None
-    retired = {moved_to} - active if moved_to and (active := project.tracker.active_components()) else set()
-    comment = write_comment(project, triage, issue, lambda cited: current(cited.id), retired)
-    prediction = as_json(project, triage, comment) | {"comment": None}
-    project.outbox.record_prediction(issue.id, project.memory.model()[0], prediction)
-    if not comment.text:
-        return project.outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")
-    if not project.config.post:
-        return project.outbox.advance(entry, state=State.PREVIEWED, text=comment.text)
-    return _send(project, entry, issue, comment.text)
-
-
-def _send(project: Project, entry: Entry, issue: Issue, text: str) -> Entry | None:
-    """The intent is on disk before the request leaves. An unclear outcome stays SENDING until it is read back."""
-    if not (intent := project.outbox.advance(entry, state=State.SENDING, sent=time.time(), text=text)):
-        return None
-    try:
-        comment_id = project.tracker.post(issue, text)
-    except Refused as error:
-        project.outbox.advance(intent, state=State.FAILED, reason=str(error))
-        raise Refused(f"the comment on {issue.key} was refused: {error}", "token_env") from None
-    except (BadCredentials, Unavailable) as error:
-        if isinstance(error, BadCredentials) or error.turned_away:
-            project.outbox.advance(intent, state=State.DELAYED)
-        raise
-    return project.outbox.advance(intent, state=State.POSTED, comment_id=comment_id)
-
-
-def _if_still_public(project: Project, issue_id: str) -> Issue | None:
-    issue = project.tracker.read(issue_id)
-    if issue and not issue.restricted:
-        return issue
-    if issue or issue_id in project.issues.ids(synced_only=True):  # an imported one may be from another tracker
-        project.purge(issue_id)
-    return None
+    return comment_on(project, entry, issue)

@@ -2,9 +2,10 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,12 @@ from filelock import FileLock, Timeout
 
 from bot.cache import FileCache
 from bot.config import Config, nearest
+from bot.mapping import translate
 from bot.store.cursors import CursorStore
 from bot.store.database import explaining_failures, open_database
 from bot.store.issues import IssueStore
 from bot.store.outbox import Outbox
+from bot.store.suggestions import SuggestionStore
 from bot.store.versions import Versions
 from connectors.errors import InputError, RepositoryError, TrackerError
 from connectors.git.codebase import Codebase
@@ -44,6 +47,7 @@ class Workspace:
             self.engine = open_database(config.data_dir, config.database_url)
             self.cache = FileCache(config.data_dir / "cache.db")
         self.encoders = config.data_dir / "encoders"
+        self.thinking = threading.RLock()  # held around triage, as the poller and the web page share what is in memory
         self._projects = {name: Project(self, name) for name in config.projects}
 
     def project(self, name: str) -> "Project":
@@ -77,14 +81,15 @@ class Project:
         self.workspace, self.name, self.cache = workspace, name, workspace.cache
         self.config = workspace.config.projects[name]
         self.tracker_config = workspace.config.trackers[self.config.tracker]
-        self.issues = IssueStore(workspace.engine, name)
+        self.issues = IssueStore(workspace.engine, name, partial(translate, config=self.config))
+        self.suggestions = SuggestionStore(workspace.engine, name)
         self.cursors = CursorStore(workspace.engine, name)
         self.outbox = Outbox(workspace.engine, name, self.config.tracker)
         self.versions = Versions(workspace.engine, name, workspace.config.data_dir / "models" / name)
 
     @cached_property
     def tracker(self) -> Tracker:
-        return KINDS[self.tracker_config.kind].connect(self.workspace.config.site(self.config.tracker), self.config.key)
+        return KINDS[self.tracker_config.kind].connect(self.workspace.config.site(self.config), self.config.key)
 
     @cached_property
     def memory(self) -> "Memory":
@@ -116,19 +121,23 @@ class Project:
     def render(self, note: Note) -> str:
         return KINDS[self.tracker_config.kind].render(note)
 
-    def fetch_code(self) -> None:
-        """An unreachable remote leaves its mirror as it was."""
+    def fetch_code(self) -> list[RepositoryError]:
+        """An unreachable remote leaves its mirror as it was. Its error is logged, and returned."""
+        errors = []
         for source in filter(is_url, self.sources.values()):
             try:
                 with FileLock(self._folder(source).with_suffix(".lock")):
                     update_mirror(source, self._folder(source))
             except RepositoryError as error:
                 log.warning("projects.%s.repositories: %s", self.name, error)
+                errors.append(error)
+        return errors
 
     def purge(self, issue_id: str) -> None:
         if issue := self.issues.get(issue_id):
-            self.memory.forget_vectors(issue)
-            self.issues.purge(issue)
+            with self.workspace.thinking:
+                self.memory.forget_vectors(issue)
+                self.issues.purge(issue)
 
     @contextmanager
     def naming_settings(self) -> Iterator[None]:
@@ -136,7 +145,11 @@ class Project:
         try:
             yield
         except TrackerError as error:
-            section = f"projects.{self.name}" if error.setting == "key" else f"trackers.{self.config.tracker}"
+            section = (
+                f"projects.{self.name}"
+                if error.setting in ("key", "jql", "components")
+                else f"trackers.{self.config.tracker}"
+            )
             error.args = (f"{section}.{error.setting}: {error}",)
             raise
         except RepositoryError as error:

@@ -17,12 +17,16 @@ BUILT_IN_SERVES = "; built-in settings serve"
 Parts = dict[str, dict[str, Any]]
 
 
-def promote(training: Training, live: Model, records: Parts) -> tuple[Model, Parts]:
+def promote(training: Training, live: Model, records: Parts, keep_code: bool = False) -> tuple[Model, Parts]:
     """`records` describe the live model's parts. The result's describe the new model's."""
     now, parts, sources = training.now.timestamp(), Parts(), dict.fromkeys(PARTS, training.model)
     same_technique = live.locator.technique == training.model.locator.technique
     for name in PARTS:
         skill, record = training.skills.get(name), records.get(name, {})
+        if keep_code and name in OF_CODE:
+            reason = {"outcome": "kept the live one: too few fixes are new"} if "measure" in record else {}
+            sources[name], parts[name] = live, record | reason
+            continue
         if not skill:
             built_in = name == "duplicates" or (name in OF_CODE and training.knowledge.searcher)
             parts[name] = {"outcome": f"not trained: {training.untrained[name]}{BUILT_IN_SERVES if built_in else ''}"}

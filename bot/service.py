@@ -13,11 +13,12 @@ from pathlib import Path
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from bot.logs import start_logging
-from bot.monitoring import Vitals, serve
+from bot.monitoring import Vitals
 from bot.poller import poll
 from bot.project import Project, Workspace
 from bot.store.database import explaining_failures
 from bot.store.outbox import State
+from bot.web.server import CannotListen, listen
 from connectors.errors import BadCredentials, InputError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -111,12 +112,11 @@ class Service:
         settings = self.workspace.config.service
         try:
             if settings.port:
-                serve(self.vitals, settings.host, settings.port)
-        except OSError as error:
-            message = f"service.port: cannot listen on {settings.host}:{settings.port}: {error.strerror}"
+                log.info("the web page is at %s", listen(self.workspace, self.vitals))
+        except CannotListen as error:
             if settings.model_fields_set & {"host", "port"}:
-                raise InputError(message) from None
-            log.warning("%s; carrying on without /health and /metrics", message)  # such as a second instance
+                raise
+            log.warning("%s; carrying on without the web page", error)  # such as a second instance
 
     def _check_trackers(self) -> None:
         """A wrong setting stops the start. An outage does only if no project is left to serve."""

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.project import Project
+from bot.scorecard import quiet_kinds
 from bot.store.outbox import State
 
 
@@ -20,5 +21,6 @@ def status(project: Project) -> dict[str, Any]:
         "post": project.config.post,
         "comments": project.outbox.counts(),
         "set_aside": project.issues.problems() | failed,
+        "quiet": quiet_kinds(project),
         "model": live and vars(live),
     }

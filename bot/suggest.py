@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.comment import as_json, write_comment
 from bot.project import Project
+from bot.scorecard import quiet_kinds
 from bot.triage import Triage, triage_all
 from connectors.errors import InputError
 from connectors.issue import Issue, Markup
@@ -41,8 +42,9 @@ def draft(project: Project, text: str) -> Issue:
 def suggestions(
     project: Project, issues: Sequence[Issue], progress: Progress = silent
 ) -> Iterator[tuple[Triage, dict[str, Any]]]:
+    quiet = quiet_kinds(project)
     for triage in triage_all(project, issues, progress=progress):
-        yield triage, as_json(project, triage, write_comment(project, triage))
+        yield triage, as_json(project, triage, write_comment(project, triage, quiet=quiet))
 
 
 def describe(triage: Triage, record: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """Bringing a project's stored issues up to date, from its tracker or from export files."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
@@ -7,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from bot.project import Project
+from bot.rules import without_own_changes
+from bot.scorecard import settle
 from bot.store.cursors import Cursor
 from connectors.errors import InputError
 from connectors.exports.files import Fault, export_files, read_export
@@ -34,7 +37,10 @@ class Imported:
 def sync(project: Project, progress: Progress = silent, carry_on: Callable[[], bool] = lambda: True) -> Synced:
     """The cursor moves only once a whole scan is stored. An interrupted backfill resumes."""
     now = project.tracker.check_in()
-    cursor = project.cursors.start(now.timestamp())
+    cursor, config = project.cursors.start(now.timestamp()), project.config
+    scope = json.dumps([config.key, config.components, config.jql, project.tracker_config.severity_field])
+    if cursor.scope != scope:  # everything is read again, and what is now left out is purged
+        cursor = Cursor(project.name, cursor.first_synced, 0 if cursor.scope else cursor.rescanned, scope=scope)
     since = (
         None if cursor.synced is None else datetime.fromtimestamp(min(cursor.synced, now.timestamp()) - OVERLAP, UTC)
     )
@@ -70,7 +76,7 @@ def import_files(project: Project, paths: Sequence[Path], progress: Progress = s
                 if issue.restricted:
                     project.purge(issue.id)
                     restricted += 1
-            public = [issue for issue in issues if not issue.restricted]
+            public = [without_own_changes(issue) for issue in issues if not issue.restricted]
             project.issues.save(public, imported=True)
             stored |= {issue.id for issue in public}
     if not stored and not restricted:
@@ -82,13 +88,15 @@ def _store(project: Project, issues: Sequence[Issue], cursor: Cursor) -> None:
     for issue in issues:
         if issue.restricted:
             project.purge(issue.id)
-    public = [issue for issue in issues if not issue.restricted]
+    accounts = [project.tracker.account] if project.config.apply else []
+    public = [without_own_changes(issue, accounts) for issue in issues if not issue.restricted]
     known = project.issues.known([issue.id for issue in public])
     # Clocks count whole seconds. Of the first sync's own second, the backfill's issues are old and later ones new.
     first = cursor.first_synced + 1e-3 if cursor.synced is None else int(cursor.first_synced)
     # Queued before they are stored: after a crash in between they must still look new.
     project.outbox.queue(issue for issue in public if issue.id not in known and issue.created.timestamp() >= first)
     project.issues.save(public)
+    settle(project, public)
 
 
 def _rescan(project: Project, cursor: Cursor) -> None:

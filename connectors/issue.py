@@ -66,6 +66,7 @@ class Issue:
     components: tuple[str, ...] = ()
     versions: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
+    whiteboard: str = ""
     duplicate_of: tuple[str, ...] = ()  # keys
     restricted: bool = False
     comments: tuple[Comment, ...] = ()  # those after the description
@@ -105,7 +106,7 @@ def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
     for change in reversed(history[len(kept) :]):
         values[change.field] = _undo(values.get(change.field, getattr(issue, change.field)), change)
     if issue.history is None and moment is None:
-        values = dict.fromkeys(("severity", "priority", "op_sys", "platform", "assignee"), "")
+        values = dict.fromkeys(("severity", "priority", "op_sys", "platform", "assignee", "whiteboard"), "")
         values |= dict.fromkeys(LIST_FIELDS, ())
     if moment is None or (not issue.changes("state") and (issue.resolved or until) > until):
         values["state"] = "open"

@@ -14,12 +14,13 @@ from connectors.tracker import Site, Tracker
 class Kind:
     client: str
     render: Callable[[Note], str]
+    page: str  # between the tracker's address and an issue's key
 
     def connect(self, site: Site, project: str) -> Tracker:
         return resolve_name(self.client)(site, project)
 
 
 KINDS = {
-    "bugzilla": Kind("connectors.bugzilla.client:BugzillaTracker", render_bugzilla),
-    "jira": Kind("connectors.jira.client:JiraTracker", render_jira),
+    "bugzilla": Kind("connectors.bugzilla.client:BugzillaTracker", render_bugzilla, "/show_bug.cgi?id="),
+    "jira": Kind("connectors.jira.client:JiraTracker", render_jira, "/browse/"),
 }

@@ -20,6 +20,46 @@ class Site:
     auth: Literal["auto", "parameter", "header", "bearer"] = "auto"
     timeout: float = 60
     severity_field: str = ""
+    components: tuple[str, ...] = ()  # with `jql`, the part of the project that is read
+    jql: str = ""
+    visibility: str = ""  # of the bot's comments: "private", "role:NAME" or "group:NAME"
+
+    def covers(self, issue: Issue) -> bool:
+        return not self.components or not {*map(str.lower, self.components)}.isdisjoint(
+            map(str.lower, issue.components)
+        )
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A project's values, in the tracker's order but for Jira's severities. What is kept from the account is empty."""
+
+    severities: list[str]
+    priorities: list[str]
+    statuses: dict[str, bool]  # to whether it ends an issue
+    resolutions: list[str]
+    kinds: list[str]
+    components: list[str]
+    custom_fields: dict[str, str]  # id to name
+
+
+@dataclass(frozen=True)
+class Rights:
+    """None where the tracker does not tell."""
+
+    comment: bool | None
+    edit: bool | None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Values for blank fields, by `Issue` attribute, and Jira labels or Bugzilla whiteboard tags to add."""
+
+    fields: dict[str, str]
+    tags: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return bool(self.fields or self.tags)
 
 
 @dataclass(frozen=True)
@@ -37,6 +77,13 @@ class Tracker(Protocol):
     def check_in(self) -> datetime:
         """Verifies the credentials and the project, and gives the tracker's own time."""
 
+    def projects(self) -> dict[str, str]:
+        """The key and name of each that the account sees. This alone needs no `check_in`."""
+
+    def vocabulary(self) -> Vocabulary: ...
+
+    def rights(self) -> Rights: ...
+
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         """Whole issues that changed at or after `since`."""
 
@@ -44,7 +91,7 @@ class Tracker(Protocol):
         """Every issue that a search finds."""
 
     def read(self, id: str) -> Issue | None:
-        """The issue right now, not through search. None where it is deleted, hidden or in another project."""
+        """The issue right now, not through search. None where it is deleted, hidden or outside the project."""
 
     def active_components(self) -> set[str]:
         """Those that an issue can be moved to. Empty where the tracker does not tell."""
@@ -54,6 +101,9 @@ class Tracker(Protocol):
 
     def post(self, issue: Issue, text: str) -> str:
         """Sends one request, never repeated, and gives the comment's id."""
+
+    def edit(self, issue: Issue, edit: Edit) -> None:
+        """Sends one request, never repeated."""
 
 
 def moment(text: str) -> datetime:

@@ -17,7 +17,7 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 2m
-    # For /metrics from the host, set service.host = "0.0.0.0" in config.toml and add:
+    # For the web page and /metrics, set service.host = "0.0.0.0" and service.token_env in config.toml, and add:
     # ports: ["127.0.0.1:8765:8765"]
 
 volumes:

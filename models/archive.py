@@ -3,26 +3,41 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
-from functools import cached_property
+from datetime import datetime, timedelta
+from functools import cached_property, partial
 from math import log
 
+import numpy as np
+
+from connectors.cache import Cache, Memo, NoCache
 from connectors.issue import Issue, rewind
 from models.arrays import Array
 from models.text.report import Report
-from models.text.series import SMOOTHING, TextSeries
+from models.text.series import SMOOTHING, TextSeries, pack
 
 
 def filing_order(issue: Issue) -> tuple[datetime, int, str]:
     return issue.created, len(issue.id), issue.id
 
 
+def _packed_terms(part: str, report: Report) -> bytes:
+    return pack(getattr(report, part))
+
+
 class Archive:
-    def __init__(self, issues: Iterable[Issue], previous: "Archive | None" = None) -> None:
+    def __init__(self, issues: Iterable[Issue], previous: "Archive | None" = None, cache: Cache | None = None) -> None:
         """`previous` lends its parsed text for the issues that have not changed."""
         self.issues = sorted(issues, key=filing_order)
         parsed = dict(zip(map(id, previous.issues), previous.reports, strict=True)) if previous else {}
         self.reports: list[Report] = [parsed.get(id(issue)) or Report(issue) for issue in self.issues]
+        self._packed: dict[str, Memo[Report]] = (
+            previous._packed
+            if previous
+            else {
+                part: Memo(cache or NoCache(), f"report-{part}-1", partial(_packed_terms, part))
+                for part in ("terms", "opening_terms", "summary_terms")
+            }
+        )
         self.position = {issue.id: position for position, issue in enumerate(self.issues)}
 
     def report(self, issue: Issue) -> Report:
@@ -58,17 +73,37 @@ class Archive:
     def by_key(self) -> dict[str, int]:
         return {issue.key: position for position, issue in enumerate(self.issues)}
 
+    def remarks(self, report: Report, days: float) -> list[tuple[str, str]]:
+        """Of the comments on other people's issues in the days before it, in order: the commenter and the reporter."""
+        end = report.filed.created
+        start = end - timedelta(days=days)
+        discussed = np.flatnonzero(self._last_comments[: self.earlier(report)] >= start.timestamp())
+        found = sorted(
+            (comment.created, comment.author, issue.reporter)
+            for issue in map(self.issues.__getitem__, discussed.tolist())
+            for comment in issue.comments
+            if start <= comment.created < end and comment.author and issue.reporter not in ("", comment.author)
+        )
+        return [(author, reporter) for _, author, reporter in found]
+
+    @cached_property
+    def _last_comments(self) -> Array:
+        return np.array([issue.comments[-1].created.timestamp() if issue.comments else 0 for issue in self.issues])
+
     @cached_property
     def _texts(self) -> TextSeries:
-        return TextSeries([report.terms for report in self.reports])
+        return self._series("terms")
 
     @cached_property
     def _openings(self) -> TextSeries:
-        return TextSeries([report.opening_terms for report in self.reports])
+        return self._series("opening_terms")
 
     @cached_property
     def _summaries(self) -> TextSeries:
-        return TextSeries([report.summary_terms for report in self.reports])
+        return self._series("summary_terms")
+
+    def _series(self, part: str) -> TextSeries:
+        return TextSeries(self._packed[part].of([report.key for report in self.reports], self.reports))
 
     @cached_property
     def _by_reporter(self) -> dict[str, list[int]]:

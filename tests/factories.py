@@ -85,7 +85,7 @@ def codebase(*folders, cache=None, excludes=()):
 
 
 def searcher(repo, issues=(), cache=None):
-    from connectors.git.links import link_commits
+    from connectors.git.links import Linker
     from models.archive import Archive
     from models.localization.history import ChangeLog
     from models.localization.index import CodeIndex
@@ -94,7 +94,10 @@ def searcher(repo, issues=(), cache=None):
     cache = cache or MemoryCache()
     code, archive = codebase(repo.folder, cache=cache), Archive(issues)
     return Searcher(
-        CodeIndex(code, cache), ChangeLog(code.history), archive, link_commits(archive.issues, code.history)
+        CodeIndex(code, cache),
+        ChangeLog(code.history, cache),
+        archive,
+        Linker(cache).links(archive.issues, code.history),
     )
 
 

@@ -1,9 +1,11 @@
 """The `bot` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
+import os
 import sys
 from io import TextIOWrapper
 
-from bot.cli import admin, issues, measures  # noqa: F401 (they register their commands)
+from bot.cli import admin, issues, measures, setup  # noqa: F401 (they register their commands)
 from bot.cli.app import app
 from connectors.errors import InputError
 
@@ -11,6 +13,10 @@ from connectors.errors import InputError
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # an issue's text may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # on matrices this small, more threads mostly wait for each other
+    gc.set_threshold(100_000)  # a history is millions of objects that stay; by default each is searched many times
     try:
         app(prog_name="bot")
     except InputError as error:

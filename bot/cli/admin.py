@@ -1,5 +1,6 @@
 """Commands that train, run and inspect the bot."""
 
+import threading
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -48,10 +49,19 @@ def retrain(
 
 @app.command()
 def run(context: typer.Context) -> None:
-    """The service: poll each minute, retrain each night."""
+    """The service: poll each minute, retrain each night, and serve the web page."""
     from bot.service import Service
 
     Service(workspace(context), context.obj).run()
+
+
+@app.command()
+def serve(context: typer.Context) -> None:
+    """The web page and its API alone. It neither polls nor posts."""
+    from bot.web.server import listen
+
+    print(f"The web page is at {listen(workspace(context))}", flush=True)
+    threading.Event().wait()
 
 
 @app.command()
@@ -69,6 +79,8 @@ def status(context: typer.Context, project: AnyProject = None, as_json: AsJson =
         print(f"Comments ({'posting' if found['post'] else 'previews only'}): {comments or 'none yet'}")
         for id, reason in found["set_aside"].items():
             print(f"Set aside: issue {id}: {reason}")
+        for kind, reason in found["quiet"].items():
+            print(f"Quiet: {kind}: {reason}")
         if model := found["model"]:
             _print_model(
                 f"Model {model['version']}" + (", held by a rollback" if model["pinned"] else ""), model["summary"]
@@ -114,18 +126,6 @@ def backup(context: typer.Context, folder: Annotated[Path, typer.Argument(help="
     print(f"Backed up to {folder}.")
 
 
-@app.command()
-def demo(
-    dialect: Annotated[str, typer.Option(help="bugzilla, jira-cloud or jira-dc.")] = "bugzilla",
-    stay: Annotated[bool, typer.Option("--stay", help="Keep the sandbox tracker running.")] = False,
-    base: Annotated[Path | None, typer.Option(help="A local RoBERTa folder, in place of the download.")] = None,
-) -> None:
-    """The whole loop on a sandbox tracker with sample data."""
-    from bot.demo import run_demo
-
-    run_demo(dialect, base, stay, progress)
-
-
 def _print_model(title: str, summary: dict[str, Any]) -> None:
     rows = [
         (name, *(part.get(key) for key in ("examples", "measure", "score", "trivial", "previous", "outcome")))
@@ -133,3 +133,5 @@ def _print_model(title: str, summary: dict[str, Any]) -> None:
     ]
     header = ("part", "examples", "measure", "score", "trivial", "previous", "outcome")
     print_table(f"{title}\nFrom {summary['issues']} issues, {summary['fixes']} of them linked to a fix.", header, rows)
+    for line in summary["unmapped"]:
+        print(f"Unmapped: {line}")

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -19,8 +20,20 @@ T = TypeVar("T")
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-OneProject = Annotated[str | None, typer.Option("--project", "-p", help="Needed where there are several.")]
-AnyProject = Annotated[str | None, typer.Option("--project", "-p", help="Only this project, not all.")]
+
+def _project_names(context: typer.Context, incomplete: str) -> list[str]:
+    from bot.config import load_config
+
+    try:
+        names = load_config(Path(context.find_root().params["config"] or "config.toml")).projects
+    except InputError:
+        return []
+    return [name for name in names if name.startswith(incomplete)]
+
+
+_project = partial(typer.Option, "--project", "-p", autocompletion=_project_names)
+OneProject = Annotated[str | None, _project(help="Needed where there are several.")]
+AnyProject = Annotated[str | None, _project(help="Only this project, not all.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 
 

@@ -57,32 +57,47 @@ def import_(
 
 
 @app.command()
-def sync(context: typer.Context, project: AnyProject = None) -> None:
+def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """Backfill and update history from the tracker. Never comments."""
     from bot.sync import sync
 
     def work(project: "Project") -> None:
-        print(f"{project.name}: read {sync(project, progress).issues} issues; {project.issues.count()} are stored.")
+        read, stored = sync(project, progress).issues, project.issues.count()
+        if as_json:
+            print_json({"project": project.name, "read": read, "stored": stored})
+        else:
+            print(f"{project.name}: read {read} issues; {stored} are stored.")
         project.fetch_code()
 
     for_each_project(context, project, work)
 
 
 @app.command()
-def poll(context: typer.Context, project: AnyProject = None) -> None:
+def poll(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """One round: fetch, triage new bugs, and comment or preview."""
     from bot.poller import poll
 
     def work(project: "Project") -> None:
         result = poll(project)
         for key, entry in result.finished:
-            print(
-                f"{project.name}: {key} {entry.state}"
-                + (f": {entry.reason}" if entry.state == "skipped" else f"\n{entry.text}\n")
-            )
+            if as_json:
+                print_json(
+                    {
+                        "project": project.name,
+                        "issue": key,
+                        "state": entry.state,
+                        "reason": entry.reason,
+                        "comment": entry.text,
+                    }
+                )
+            else:
+                print(
+                    f"{project.name}: {key} {entry.state}"
+                    + (f"\n{entry.text}\n" if entry.text else f": {entry.reason}")
+                )
         if result.error:
             raise result.error
-        if not result.finished:
+        if not result.finished and not as_json:
             print(f"{project.name}: no new bug is ready for triage.")
 
     for_each_project(context, project, work)

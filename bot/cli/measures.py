@@ -1,11 +1,12 @@
 """Commands that measure the bot."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.app import AsJson, OneProject, app, one_project, print_json, print_table, progress
+from bot.cli.app import AnyProject, AsJson, OneProject, app, one_project, print_json, print_table, progress, workspace
 
 
 class Protocol(StrEnum):
@@ -44,3 +45,35 @@ def evaluate(
     for title, rows in tables.items():
         if rows and not as_json:
             print_table(title.capitalize() if title.islower() else title, rows[0], (row.values() for row in rows))
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    project: OneProject = None,
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("report.html"),
+    as_json: AsJson = False,
+) -> None:
+    """Write a page of what the bot would have said over the project's recent history."""
+    from bot.report import write_report
+
+    summary = write_report(one_project(context, project), output, progress)
+    if as_json:
+        print_json(summary)
+    else:
+        print(f"Wrote {output}: it would have commented on {summary['comments']} of the newest {summary['bugs']} bugs.")
+
+
+@app.command()
+def scorecard(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
+    """How many suggestions people followed, overruled or left, by kind and month."""
+    from bot.scorecard import scorecard
+
+    for chosen in workspace(context).projects(project):
+        rows = scorecard(chosen)
+        if as_json:
+            print_json({"project": chosen.name, "scorecard": rows})
+        elif rows:
+            print_table(chosen.name, rows[0], (row.values() for row in rows))
+        else:
+            print(f"{chosen.name}: no suggestion has been made yet.")

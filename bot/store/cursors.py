@@ -16,6 +16,7 @@ class Cursor:
     synced: float | None = None  # when the last complete scan began
     scan_started: float | None = None  # with `resume`, an interrupted backfill
     resume: str = ""
+    scope: str = ""  # the settings that decide what is read
 
 
 class CursorStore:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import datetime
 
@@ -21,8 +21,8 @@ SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class IssueStore:
-    def __init__(self, engine: Engine, project: str) -> None:
-        self._engine, self._project = engine, project
+    def __init__(self, engine: Engine, project: str, translate: Callable[[Issue], Issue]) -> None:
+        self._engine, self._project, self._translate = engine, project, translate
         self._mine = tables.issues.c.project == project
         self._loaded: dict[str, tuple[str, Issue]] = {}
 
@@ -39,13 +39,13 @@ class IssueStore:
             for id, digest, record in connection.execute(
                 query.where(columns.id.in_(stale)) if len(stale) < 900 else query
             ):
-                self._loaded[id] = digest, RECORD.validate_json(record)
+                self._loaded[id] = digest, self._translate(RECORD.validate_json(record))
         return [issue for _, issue in self._loaded.values()]
 
     def get(self, id: str) -> Issue | None:
         with self._engine.connect() as connection:
             record = connection.scalar(select(tables.issues.c.record).where(self._mine, tables.issues.c.id == id))
-        return RECORD.validate_json(record) if record else None
+        return self._translate(RECORD.validate_json(record)) if record else None
 
     def ids(self, synced_only: bool = False) -> set[str]:
         query = select(tables.issues.c.id).where(self._mine)
@@ -86,7 +86,7 @@ class IssueStore:
         comments = tables.comments.c
         with self._engine.begin() as connection:
             connection.execute(delete(tables.issues).where(self._mine, tables.issues.c.id == issue.id))
-            for table in (tables.links, tables.predictions, tables.problems):
+            for table in (tables.links, tables.predictions, tables.suggestions, tables.problems):
                 self._forget(connection, table, [issue.id])
             quoting = (comments.issue_id == issue.id) | comments.text.contains(f" {issue.key},", autoescape=True)
             connection.execute(

@@ -17,6 +17,7 @@ from connectors.issue import Issue
 class State(StrEnum):
     WAITING = "waiting"
     DELAYED = "delayed"  # by the hourly cap or the tracker; it no longer ages out
+    EDITING = "editing"  # an `apply` rule's change may or may not have been made
     SENDING = "sending"  # the tracker may or may not have it
     POSTED = "posted"
     PREVIEWED = "previewed"
@@ -62,6 +63,11 @@ class Outbox:
             return [
                 Entry(**row._asdict()) for row in connection.execute(query.order_by(columns.filed, columns.issue_id))
             ]
+
+    def entry(self, issue_id: str) -> Entry | None:
+        with self._engine.connect() as connection:
+            row = connection.execute(select(tables.comments).where(self._mine, self._row(issue_id))).first()
+        return Entry(**row._asdict()) if row else None
 
     def advance(self, entry: Entry, **changes: Any) -> Entry | None:
         """None where another instance changed the row first. Of two that try, exactly one succeeds."""

@@ -1,6 +1,6 @@
 """The schema as the newest migration leaves it. Times are epoch seconds."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -14,6 +14,7 @@ issues = Table(
     Column("imported", Boolean, nullable=False),  # never yet seen on the tracker
     Column("digest", Text, nullable=False),
     Column("record", Text, nullable=False),  # the Issue with its history, as JSON
+    Index("ix_issues_digests", "project", "id", "digest"),  # finds what changed without reading any record
 )
 cursors = Table(
     "cursors",
@@ -24,6 +25,7 @@ cursors = Table(
     Column("scan_started", Double),
     Column("resume", Text, nullable=False),
     Column("rescanned", Double, nullable=False),
+    Column("scope", Text, nullable=False),
 )
 problems = Table(
     "problems",
@@ -58,6 +60,19 @@ predictions = Table(
     Column("made", Double, nullable=False),
     Column("record", Text, nullable=False),
 )
+suggestions = Table(
+    "suggestions",
+    metadata,
+    Column("project", Text, primary_key=True),
+    Column("issue_id", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("values", Text, nullable=False),
+    Column("made", Double, nullable=False),
+    Column("shown", Boolean, nullable=False),
+    Column("applied", Boolean, nullable=False),
+    Column("outcome", Text, nullable=False),
+)
+
 comments = Table(
     "comments",
     metadata,

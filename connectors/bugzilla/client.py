@@ -9,11 +9,11 @@ import requests
 from bugzilla import Bugzilla
 from bugzilla.exceptions import BugzillaError, BugzillaHTTPError
 
-from connectors.bugzilla.parse import FIELDS, parse_bug
+from connectors.bugzilla.parse import FIELDS, UNSET, parse_bug
 from connectors.errors import BadCredentials, Hidden, Refused, TrackerError, Unavailable
 from connectors.issue import Comment, Issue
 from connectors.note import MARKER
-from connectors.tracker import Json, Page, Site, moment, page_of
+from connectors.tracker import Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of
 from connectors.transport import http_failure, network_failure, with_retries
 
 T = TypeVar("T")
@@ -57,6 +57,7 @@ class BugzillaTracker:
         # The library's public calls neither batch nor return a new comment's id, so requests go to its backend.
         self._rest = with_retries(lambda: self._guarded(connect))._backend
         self._verified = False
+        self._wanted = ",".join(filter(None, [WANTED, site.severity_field]))
         self.account = site.user or None
 
     def check_in(self) -> datetime:
@@ -69,20 +70,51 @@ class BugzillaTracker:
             self._verified = True
         return moment(self._get("time")["db_time"])
 
+    def projects(self) -> dict[str, str]:
+        products = self._get("product", type="accessible", include_fields="name")["products"]
+        return {product["name"]: product["name"] for product in products}
+
+    def vocabulary(self) -> Vocabulary:
+        fields = {field["name"]: field for field in self._get("field/bug", exclude_fields="values")["fields"]}
+
+        def values(name: str) -> list[Json]:
+            found = self._get(f"field/bug/{name}")["fields"][0].get("values", []) if name in fields else []
+            return [value for value in found if value["name"] and value["name"].lower() not in UNSET]
+
+        def names(name: str) -> list[str]:
+            return [value["name"] for value in values(name)]
+
+        return Vocabulary(
+            severities=names(self.site.severity_field or "bug_severity"),
+            priorities=names("priority"),
+            statuses={value["name"]: not value["is_open"] for value in values("bug_status")},
+            resolutions=names("resolution"),
+            kinds=names("bug_type"),
+            components=sorted(self.active_components()),
+            custom_fields={name: field["display_name"] for name, field in fields.items() if field["is_custom"]},
+        )
+
+    def rights(self) -> Rights:
+        """Whoever is signed in may comment, unless the product has a group for that, which the API does not show."""
+        if not self.site.token:
+            return Rights(False, False)
+        users = self._get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
+        return Rights(True, any(g["name"] == "editbugs" for user in users for g in user.get("groups", ())) or None)
+
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = {"last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
-        for bugs in self._search(WANTED, BATCH, int(resume or 0), **recent):
-            yield page_of(self._complete(bugs), parse_bug, str(bugs[-1]["id"]) if bugs else resume)
+        for bugs in self._search(self._wanted, BATCH, int(resume or 0), **recent):
+            yield page_of(self._complete(bugs), self._parse, str(bugs[-1]["id"]) if bugs else resume)
 
     def ids(self) -> set[str]:
         return {str(bug["id"]) for bugs in self._search("id,product", 1000, 0) for bug in bugs}
 
     def read(self, id: str) -> Issue | None:
         try:
-            bugs = self._get(f"bug/{int(id)}", include_fields=WANTED)["bugs"]
+            bugs = self._get(f"bug/{int(id)}", include_fields=self._wanted)["bugs"]
         except Hidden:
             return None
-        return next(map(parse_bug, self._complete(self._ours(bugs))), None)
+        return next(map(self._parse, self._complete(self._ours(bugs))), None)
 
     def active_components(self) -> set[str]:
         products = self._get("product", names=self.product, include_fields="components")["products"]
@@ -92,8 +124,19 @@ class BugzillaTracker:
         return next((c for c in issue.comments if MARKER in c.text and self._is_me(c.author)), None)
 
     def post(self, issue: Issue, text: str) -> str:
-        body = {"comment": text, "is_markdown": False}
+        body = {"comment": text, "is_markdown": False} | ({"is_private": True} if self.site.visibility else {})
         return str(self._guarded(lambda: self._rest._post(f"bug/{int(issue.id)}/comment", body)["id"]))
+
+    def edit(self, issue: Issue, edit: Edit) -> None:
+        names = {"severity": self.site.severity_field or "severity", "priority": "priority", "components": "component"}
+        body = {names[field]: value for field, value in edit.fields.items()}
+        if edit.tags:
+            body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in edit.tags)
+        self._guarded(lambda: self._rest._put(f"bug/{int(issue.id)}", body))
+
+    def _parse(self, bug: Json) -> Issue | None:
+        issue = parse_bug(bug, self.site.severity_field)
+        return issue if self.site.covers(issue) else None
 
     def _is_me(self, login: str) -> bool:
         """Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`."""
@@ -105,6 +148,7 @@ class BugzillaTracker:
     def _search(self, fields: str, limit: int, after: int, **filters: str) -> Iterator[list[Json]]:
         """Pages by id, since offsets skip bugs that are edited meanwhile. A server may cut any page short."""
         query = {"product": self.product, "include_fields": fields, "limit": limit, "order": "bug_id", **filters}
+        query |= {"component": list(self.site.components)} if self.site.components else {}
         while bugs := self._get("bug", **query, f1="bug_id", o1="greaterthan", v1=after)["bugs"]:
             last = max(bug["id"] for bug in bugs)
             if last <= after:

@@ -20,14 +20,16 @@ FIELDS = {
     "resolution": "resolution",
     "assigned_to": "assignee",
     "type": "kind",
+    "whiteboard": "whiteboard",
 }
 OLD_NAMES = {"short_desc": "summary", "bug_severity": "severity", "bug_status": "status", "rep_platform": "platform"}
+OLD_NAMES |= {"status_whiteboard": "whiteboard"}
 UNSET = ("---", "--", "unspecified", "n/a")
 CLOSED = ("RESOLVED", "VERIFIED", "CLOSED")
 DUPLICATE_NOTICE = re.compile(r"\*\*\* (?:This bug|Bug \d+) has been marked as a duplicate of [\w ]+\.? \*\*\*")
 
 
-def parse_bug(bug: Json) -> Issue:
+def parse_bug(bug: Json, severity_field: str = "") -> Issue:
     created = moment(bug["creation_time"])
     numbered = [(entry.get("count", n), entry) for n, entry in enumerate(bug.get("comments") or ())]
     first: Json = next((entry for count, entry in numbered if count == 0 and not entry.get("is_private")), {})
@@ -48,18 +50,19 @@ def parse_bug(bug: Json) -> Issue:
         state="open" if is_open else "resolved",
         resolution=resolution,
         resolved_at=moment(bug["cf_last_resolved"]) if bug.get("cf_last_resolved") and not is_open else None,
-        severity=_value(bug.get("severity")),
+        severity=_value(bug.get(severity_field or "severity")),
         priority=_value(bug.get("priority")),
         op_sys=_value(bug.get("op_sys")),
         platform=_value(bug.get("platform")),
         components=_values(bug.get("component")),
         versions=_values(bug.get("version")),
         keywords=_values(bug.get("keywords")),
+        whiteboard=_value(bug.get("whiteboard")),
         duplicate_of=_values(bug.get("dupe_of")),
         restricted=bool(bug.get("groups")),
         comments=tuple(_comment(entry, count) for count, entry in numbered if count != 0),
         attachments=tuple(_attachment(a) for a in bug.get("attachments") or () if not a.get("is_private")),
-        history=None if history is None else tuple(_changes(history)),
+        history=None if history is None else tuple(_changes(history, severity_field)),
     )
 
 
@@ -86,8 +89,8 @@ def _attachment(entry: Json) -> Attachment:
     return Attachment(_value(entry.get("file_name")), _value(entry.get("content_type")), moment(entry["creation_time"]))
 
 
-def _changes(history: list[Json]) -> Iterator[Change]:
-    state = "open"
+def _changes(history: list[Json], severity_field: str) -> Iterator[Change]:
+    state, fields = "open", {(severity_field or a) if a == "severity" else a: ours for a, ours in FIELDS.items()}
     for entry in sorted(history, key=lambda entry: moment(entry["when"])):
         when, who = moment(entry["when"]), _value(entry.get("who"))
         edits = {}
@@ -97,8 +100,8 @@ def _changes(history: list[Json]) -> Iterator[Change]:
             if name == "keywords":
                 for old, new in zip_longest(removed.split(", "), added.split(", "), fillvalue=""):
                     yield Change(when, who, name, old, new)
-            elif name in FIELDS:
-                yield Change(when, who, FIELDS[name], removed, added)
+            elif name in fields:
+                yield Change(when, who, fields[name], removed, added)
         if (after := _state_after(edits, state)) != state:
             yield Change(when, who, "state", state, after)
             state = after

@@ -47,7 +47,7 @@ def read_export(path: Path, severity_field: str = "", zone: tzinfo = UTC) -> Ite
             for place, build in reader(file, Options(severity_field, zone)):
                 try:
                     record = build()
-                    yield parse_issue(record, severity_field) if "fields" in record else parse_bug(record)
+                    yield (parse_issue if "fields" in record else parse_bug)(record, severity_field)
                 except InputError as error:
                     yield Fault(f"{path} {place}", str(error))
                 except MALFORMED as error:

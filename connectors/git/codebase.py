@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 from functools import cache
 from typing import NamedTuple
+from zlib import crc32
+
+from pydantic_core import from_json
 
 from connectors.cache import Cache, cached
 from connectors.git.repository import Edit, Repository
@@ -27,18 +30,18 @@ class LandedCommit(NamedTuple):
 class Codebase:
     def __init__(self, repositories: Mapping[str, Repository], store: Cache, excludes: Sequence[str] = ()) -> None:
         self.repositories, self._store = repositories, store
+        self._excludes = excludes
         self._wanted = cache(lambda path: is_source(path) and not any(fnmatch(path, glob) for glob in excludes))
         self._commits: dict[tuple[str, str], LandedCommit] = {}
         self._heads: list[str] = []
         self.history: list[LandedCommit] = []  # in the order of landing
 
-    def refresh(self) -> bool:
-        """Tells whether any repository has moved."""
+    def refresh(self) -> None:
+        """`history` is a new list only if some repository has moved."""
         heads = [repository.refresh() for repository in self.repositories.values()]
-        if moved := heads != self._heads:
+        if heads != self._heads:
             commits = (commit for name in self.repositories for commit in self._history(name))
             self.history, self._heads = sorted(commits, key=lambda commit: commit.landed), heads
-        return moved
 
     def revision_at(self, time: float) -> Revision:
         return tuple(repository.commit_at(time) for repository in self.repositories.values())
@@ -65,8 +68,11 @@ class Codebase:
         name, _, rest = path.partition("/")
         return name, rest
 
+    def _prefix(self, name: str) -> str:
+        return f"{name}/" if len(self.repositories) > 1 else ""
+
     def _sources(self, name: str, edits: Sequence[Sequence[str]]) -> tuple[Edit, ...]:
-        prefix = f"{name}/" if len(self.repositories) > 1 else ""
+        prefix = self._prefix(name)
         return tuple(Edit(prefix + path, old, new) for path, old, new in edits if self._wanted(path))
 
     def _history(self, name: str) -> Iterator[LandedCommit]:
@@ -74,11 +80,15 @@ class Codebase:
         landings = [landing for landing in repository.landings if not landing.is_merge]
 
         def read(ids: list[str]) -> Iterator[tuple[str, bytes]]:
-            return ((commit.id, json.dumps(commit).encode()) for commit in repository.commits(ids))
+            for commit in repository.commits(ids):
+                yield commit.id, json.dumps(commit._replace(edits=self._sources(name, commit.edits))).encode()
 
         unseen = (landing.id for landing in landings if (name, landing.id) not in self._commits)
-        for record in cached(self._store, "commit", unseen, read).values():
-            id, time, author, message, edits = json.loads(record)
-            self._commits[name, id] = LandedCommit(id, time, time, author, message, self._sources(name, edits))
-        for landing in landings:
-            yield self._commits[name, landing.id]._replace(landed=landing.time)
+        kind = f"commit-1-{crc32(repr((self._prefix(name), self._excludes)).encode())}"
+        records = cached(self._store, kind, unseen, read)
+        for id, landed, _ in landings:
+            if id in records:
+                _, time, author, message, edits = from_json(records[id])
+                self._commits[name, id] = LandedCommit(id, time, landed, author, message, tuple(map(Edit._make, edits)))
+            commit = self._commits[name, id]
+            yield commit if commit.landed == landed else commit._replace(landed=landed)

@@ -1,11 +1,15 @@
 """Links from bugs to the commits that fixed them."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf
+from zlib import crc32
 
+from connectors.cache import Cache, Memo
 from connectors.git.codebase import LandedCommit
 from connectors.issue import Issue
 
@@ -53,32 +57,70 @@ class Link:
         return self.known <= time < self.reverted
 
 
-def link_commits(issues: Sequence[Issue], history: Sequence[LandedCommit], patterns: Sequence[str] = ()) -> list[Link]:
-    """Every commit made for one of the issues. The first group of a pattern is an issue's number or key."""
-    by_key = {issue.key: issue for issue in issues}
-    projects = {issue.key.rpartition("-")[0] for issue in issues}
-    reverted = {id[:7]: commit.landed for commit in reversed(history) for id in REVERTED.findall(commit.message)}
-    by_prefix: dict[str, list[LandedCommit]] = defaultdict(list)
-    links: dict[tuple[str, str], Link] = {}
+class Linker:
+    """It reads each commit and each state of an issue once. A pattern's first group is an issue's number or key."""
 
-    def add(issue: Issue, commit: LandedCommit, known: float) -> None:
-        if commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time):
-            links.setdefault((issue.id, commit.id), Link(issue.id, commit, known, reverted.get(commit.id[:7], inf)))
+    def __init__(self, cache: Cache, patterns: Sequence[str] = ()) -> None:
+        self._cache, self._patterns = cache, patterns
+        self._cited = Memo(cache, "cited-fixes-1", _cited_fixes)
+        self._readings: dict[tuple[str, ...], Memo[LandedCommit]] = {}
+        self._commits = _Commits([], (), [])
 
-    for commit in history:
-        if not 0 < len(commit.edits) <= MOST_FILES or REVERT.match(commit.message) or REVERTED.search(commit.message):
-            continue
-        keys = mentions(commit.message, projects, patterns)
-        if len(keys) <= MOST_ISSUES:
-            by_prefix[commit.id[:7]].append(commit)
-            for key in sorted(keys & by_key.keys()):
+    def links(self, issues: Sequence[Issue], history: Sequence[LandedCommit]) -> list[Link]:
+        """Every commit made for one of the issues."""
+        by_key = {issue.key: issue for issue in issues}
+        commits = self._read(history, tuple(sorted({key.rpartition("-")[0] for key in by_key})))
+        links: dict[tuple[str, str], Link] = {}
+
+        def add(issue: Issue, commit: LandedCommit, known: float) -> None:
+            if commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time):
+                reverted = commits.reverted.get(commit.id[:7], inf)
+                links.setdefault((issue.id, commit.id), Link(issue.id, commit, known, reverted))
+
+        for commit, key in commits.mentioned:
+            if key in by_key:
                 add(by_key[key], commit, commit.landed)
-    for issue in issues:
-        for id, time in _cited_fixes(issue):
-            for commit in by_prefix.get(id[:7], ()):
-                if commit.id.startswith(id):
-                    add(issue, commit, max(commit.landed, time))
-    return list(links.values())
+        discussed = [issue for issue in issues if issue.comments]
+        states = [f"{i.project} {i.id} {i.updated.timestamp()} {len(i.comments)}" for i in discussed]
+        for issue, cited in zip(discussed, self._cited.of(states, discussed), strict=True):
+            for id, time in json.loads(cited) if cited else ():
+                for commit in commits.by_prefix.get(id[:7], ()):
+                    if commit.id.startswith(id):
+                        add(issue, commit, max(commit.landed, time))
+        return list(links.values())
+
+    def _read(self, history: Sequence[LandedCommit], projects: tuple[str, ...]) -> "_Commits":
+        if self._commits.history is not history or self._commits.projects != projects:
+            if projects not in self._readings:
+                kind = f"mentions-1-{crc32(repr((projects, self._patterns)).encode())}"
+                self._readings[projects] = Memo(self._cache, kind, partial(_reading, projects, self._patterns))
+            self._commits = _Commits(history, projects, self._readings[projects].of([c.id for c in history], history))
+        return self._commits
+
+
+class _Commits:
+    """What a history's messages say. Prefixes and `mentioned` are only of the commits that could be fixes."""
+
+    def __init__(self, history: Sequence[LandedCommit], projects: tuple[str, ...], readings: list[bytes]) -> None:
+        self.history, self.projects = history, projects
+        self.reverted: dict[str, float] = {}
+        self.by_prefix: dict[str, list[LandedCommit]] = defaultdict(list)
+        self.mentioned: list[tuple[LandedCommit, str]] = []
+        for commit, reading in zip(history, readings, strict=True):
+            is_revert, named = json.loads(reading) if reading else (False, ())
+            if is_revert:
+                self.reverted |= {id[:7]: self.reverted.get(id[:7], commit.landed) for id in named}
+            elif 0 < len(commit.edits) <= MOST_FILES and len(named) <= MOST_ISSUES:
+                self.by_prefix[commit.id[:7]].append(commit)
+                self.mentioned += [(commit, key) for key in named]
+
+
+def _reading(projects: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
+    """Whether it is a revert, with the commits that it undoes or else the issues that it names. Empty for neither."""
+    undone = REVERTED.findall(commit.message)
+    is_revert = bool(undone or REVERT.match(commit.message))
+    named = undone if is_revert else sorted(mentions(commit.message, projects, patterns))
+    return json.dumps([is_revert, named]).encode() if is_revert or named else b""
 
 
 def mentions(text: str, projects: Iterable[str], patterns: Sequence[str] = ()) -> set[str]:
@@ -116,9 +158,12 @@ def _long_resolved(issue: Issue, time: int) -> bool:
     return bool(resolved and time - resolved.timestamp() > LATEST_FOLLOW_UP)
 
 
-def _cited_fixes(issue: Issue) -> Iterator[tuple[str, float]]:
-    for comment in issue.comments:
-        text = comment.text[:10_000]
-        for match in CITED_FIX.finditer(text):
-            if not NOT_A_FIX.search(text[max(match.start() - 80, 0) : match.end()]):
-                yield match[1].lower(), comment.created.timestamp()
+def _cited_fixes(issue: Issue) -> bytes:
+    """The commits that its comments give as the fix, and when. Empty for none."""
+    cited = [
+        (match[1].lower(), comment.created.timestamp())
+        for comment in issue.comments
+        for match in CITED_FIX.finditer(comment.text[:10_000])
+        if not NOT_A_FIX.search(comment.text[max(match.start() - 80, 0) : match.end()])
+    ]
+    return json.dumps(cited).encode() if cited else b""

@@ -65,6 +65,8 @@ class Repository:
         self.folder = folder
         self.head = ""
         self.landings: list[Landing] = []  # oldest first
+        self._parents: dict[str, list[str]] = {}
+        self._times: dict[str, int] = {}
         self._main_line: list[str] = []
         self._main_times: list[int] = []
 
@@ -73,18 +75,26 @@ class Repository:
         head = self._text("rev-list", "-1", "--ignore-missing", "HEAD", "--").strip()
         if head == self.head:
             return head
-        parents, times = {}, {}
-        for line in self._text("rev-list", "--timestamp", "--parents", head, "--").splitlines() if head else ():
+        unread = [head, f"^{self.head}", "--"] if self.head else [head, "--"]
+        for line in (
+            self._text("rev-list", "--timestamp", "--parents", "--ignore-missing", *unread).splitlines() if head else ()
+        ):
             time, id, *rest = line.split()
-            parents[id], times[id] = rest, int(time)
+            self._parents[id], self._times[id] = rest, int(time)
+        parents, times = dict(self._parents), self._times
         line_back = [head] if head else []
         while line_back and parents[line_back[-1]]:
             line_back.append(parents[line_back[-1]][0])
+        before = list(zip(self._main_line, self._main_times, strict=True))
         self.head, self._main_line = head, line_back[::-1]
         # Dates can run backwards. A commit is there as soon as any descendant on the main line is.
         self._main_times = list(accumulate((times[id] for id in line_back), min))[::-1]
-        self.landings = []
-        for tip, landed in zip(self._main_line, self._main_times, strict=True):
+        tips = list(zip(self._main_line, self._main_times, strict=True))
+        if tips[: len(before)] != before:  # otherwise the main line has only grown
+            before, self.landings = [], []
+        for landing in self.landings:
+            del parents[landing.id]
+        for tip, landed in tips[len(before) :]:
             brought, pending = [], [tip]
             while pending:
                 if (above := parents.pop(id := pending.pop(), None)) is not None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 import requests
@@ -14,7 +15,7 @@ from connectors.errors import BadCredentials, Hidden, Refused, TrackerError
 from connectors.issue import Comment, Issue
 from connectors.jira.parse import INTERNAL, account, parse_issue
 from connectors.note import MARKER
-from connectors.tracker import Json, Page, Site, moment, page_of
+from connectors.tracker import Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of
 from connectors.transport import http_failure, network_failure, with_retries
 
 T = TypeVar("T")
@@ -42,6 +43,8 @@ class JiraTracker:
         self._service_desk = False
         self._severity = ""
         self._shown_to_customers = False
+        listed = ", ".join(json.dumps(name, ensure_ascii=False) for name in site.components)
+        self._filter = (f" AND component in ({listed})" if listed else "") + (f" AND ({site.jql})" if site.jql else "")
 
     def check_in(self) -> datetime:
         if self.site.token:  # an expired Cloud token makes searches run anonymously, and succeed
@@ -61,6 +64,38 @@ class JiraTracker:
         stated = self._get("serverInfo").get("serverTime")  # withheld from anonymous callers
         return moment(stated) if stated else parsedate_to_datetime(self._replied_at)
 
+    def projects(self) -> dict[str, str]:
+        found = self._all("project/search", "values") if self._cloud else self._get("project")
+        return {project["key"]: project["name"] for project in found}
+
+    def vocabulary(self) -> Vocabulary:
+        def listed(path: str) -> list[Json]:
+            try:
+                return self._get(path)
+            except Refused:  # many sites keep their lists from anonymous callers
+                return []
+
+        kinds, severities = listed(f"project/{self.project}/statuses"), []
+        if self._severity:  # only an administrator may list a custom field's options, so they are read off issues
+            condition = f" AND cf[{self._severity.rpartition('_')[2]}] is not EMPTY"
+            pages = islice(self._search(condition, 0, fields=f"created,summary,{self._severity}"), 5)
+            severities = sorted({parse_issue(record, self._severity).severity for page in pages for record in page})
+        return Vocabulary(
+            severities=severities,
+            priorities=[priority["name"] for priority in listed("priority")],
+            statuses={s["name"]: s["statusCategory"]["key"] == "done" for kind in kinds for s in kind["statuses"]},
+            resolutions=[resolution["name"] for resolution in listed("resolution")],
+            kinds=[kind["name"] for kind in kinds],
+            components=sorted(self.active_components()),
+            custom_fields={field["id"]: field["name"] for field in listed("field") if field.get("custom")},
+        )
+
+    def rights(self) -> Rights:
+        names = "ADD_COMMENTS", "EDIT_ISSUES"
+        wanted = {"permissions": ",".join(names)} if self._cloud else {}
+        granted = self._get("mypermissions", projectKey=self.project, **wanted)["permissions"]
+        return Rights(*(granted.get(name, {}).get("havePermission") for name in names))
+
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = f" AND updated >= {_epoch_minute(since)}" if since else ""
         for records in self._search(recent, int(resume or 0), fields=self._fields, expand="changelog"):
@@ -74,7 +109,10 @@ class JiraTracker:
             issue = self._whole(self._get(f"issue/{int(id)}", fields=self._fields, expand="changelog"))
         except Hidden:
             return None
-        return issue if issue and issue.project == self.project else None
+        if not issue or issue.project != self.project or not self.site.covers(issue):
+            return None
+        # Only a search can tell whether it still matches a JQL filter.
+        return issue if not self.site.jql or any(self._search(f" AND id = {int(id)}", 0, fields="created")) else None
 
     def active_components(self) -> set[str]:
         return {c["name"] for c in self._get(f"project/{self.project}").get("components", ()) if not c.get("archived")}
@@ -88,10 +126,22 @@ class JiraTracker:
         properties: list[Json] = [{"key": "triage-bot", "value": {"marker": MARKER}}]
         if self._service_desk:
             properties.append({"key": INTERNAL, "value": {"internal": True}})
-        body = json.dumps({"body": text, "properties": properties})
+        kind, _, name = self.site.visibility.partition(":")
+        audience = {"visibility": {"type": kind, "value": name}} if name else {}
+        body = json.dumps({"body": text, "properties": properties} | audience)
         reply = self._guarded(lambda: self._send("POST", f"issue/{int(issue.id)}/comment", data=body))
         self._shown_to_customers = self._service_desk and reply.get("jsdPublic") is True
         return str(reply["id"])
+
+    def edit(self, issue: Issue, edit: Edit) -> None:
+        """Lists are added to, so that nothing set meanwhile is lost."""
+        update: Json = {"labels": [{"add": tag} for tag in edit.tags]} if edit.tags else {}
+        for field, value in edit.fields.items():
+            named = {"value" if field == "severity" else "name": value}
+            update[self._severity if field == "severity" else field] = [
+                {"add" if field == "components" else "set": named}
+            ]
+        self._guarded(lambda: self._send("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update})))
 
     @property
     def _fields(self) -> str:
@@ -112,8 +162,13 @@ class JiraTracker:
         position: Json = {}
         while True:
             bound = f" AND created >= {filed_from}" if filed_from else ""
-            jql = f"project = {json.dumps(self.project)}{condition}{bound} ORDER BY created ASC, key ASC"
-            reply = self._get("search/jql" if self._cloud else "search", jql=jql, maxResults=PAGE, **params, **position)
+            jql = f"project = {json.dumps(self.project)}{self._filter}{condition}{bound} ORDER BY created ASC, key ASC"
+            try:
+                path = "search/jql" if self._cloud else "search"
+                reply = self._get(path, jql=jql, maxResults=PAGE, **params, **position)
+            except Refused as error:
+                error.setting = "jql" if self.site.jql else "components" if self.site.components else error.setting
+                raise
             if records := reply["issues"]:
                 yield records
             if self._cloud:
@@ -164,7 +219,7 @@ class JiraTracker:
         if self.site.token and "FAILED" in response.headers.get("X-Seraph-LoginReason", ""):
             raise self._bad_credentials("it has expired or is not valid")
         self._replied_at = response.headers.get("Date", "")
-        if not isinstance(reply := response.json(), dict | list):
+        if not isinstance(reply := {} if response.status_code == 204 else response.json(), dict | list):
             raise ValueError("not Jira's JSON")
         return reply
 

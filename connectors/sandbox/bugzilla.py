@@ -31,6 +31,16 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
         components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
         wanted = (name for name in names if name.lower() == request.get("names", name).lower())
         return Reply({"products": [{"name": name, "components": components} for name in wanted]})
+    if path == "user":
+        return Reply({"users": [{"groups": [] if "edit" in sandbox.denied else [{"name": "editbugs"}]}]})
+    if path.startswith("field/bug"):
+        return Reply(
+            {
+                "fields": [
+                    field for field in _fields(sandbox) if path.removeprefix("field/bug") in ("", f"/{field['name']}")
+                ]
+            }
+        )
     if path == "bug":
         return _search(sandbox, request, bool(key))
     if found := re.fullmatch(r"bug/(\d+)(?:/(comment|history|attachment))?", path):
@@ -38,8 +48,19 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
     return _error(404, 32614, f"A REST API resource was not found for '{request.method} /{path}'.")
 
 
+def _fields(sandbox: Sandbox) -> list[Json]:
+    listed = {"bug_severity": "severity", "priority": "priority", "resolution": "resolution"}
+    values: Json = {
+        name: [{"name": value} for value in ["---", *sandbox.values(ours)]] for name, ours in listed.items()
+    }
+    values["bug_status"] = [{"name": name, "is_open": state == "open"} for state, name in STATUS.items()]
+    return [{"name": name, "display_name": name, "is_custom": False, "values": values[name]} for name in values]
+
+
 def _search(sandbox: Sandbox, request: Request, signed_in: bool) -> Reply:
     bugs = sandbox.search(request.get("product"), signed_in)
+    if components := request.query.get("component"):
+        bugs = [bug for bug in bugs if {*map(str.lower, components)} & {*map(str.lower, bug.components)}]
     if since := request.get("last_change_time"):
         bugs = [bug for bug in bugs if bug.updated >= moment(since)]
     if (request.get("f1"), request.get("o1")) == ("bug_id", "greaterthan"):
@@ -57,7 +78,12 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
             return _error(401, 102, f"You are not authorized to access bug #{id}.")
     bugs = [sandbox.issues[id] for id in ids]
     if request.method == "POST":
-        return _add_comment(sandbox, ids[0], request.body.get("comment", ""), signed_in)
+        return _add_comment(sandbox, ids[0], request.body, signed_in)
+    if request.method == "PUT":
+        if not signed_in or "edit" in sandbox.denied:
+            return _error(401, 115, "Only a user with the required permissions may change that field.")
+        sandbox.edit(ids[0], sandbox.account, **request.body)
+        return Reply({"bugs": [{"id": int(ids[0])}]})
     if part == "comment":
         return Reply({"bugs": {bug.id: {"comments": _comments(bug, signed_in)} for bug in bugs}, "comments": {}})
     if part == "history":
@@ -67,7 +93,8 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
     return Reply({"bugs": [_bug(bug, request) for bug in bugs], "faults": []})
 
 
-def _add_comment(sandbox: Sandbox, id: str, text: str, signed_in: bool) -> Reply:
+def _add_comment(sandbox: Sandbox, id: str, body: Json, signed_in: bool) -> Reply:
+    text = body.get("comment", "")
     if not signed_in:
         return _error(401, 410, "You must log in before using this part of Bugzilla.")
     if not text.strip():
@@ -75,7 +102,7 @@ def _add_comment(sandbox: Sandbox, id: str, text: str, signed_in: bool) -> Reply
     if len(text) > LONGEST_COMMENT:
         return _error(400, 114, f"Comments cannot be longer than {LONGEST_COMMENT} characters.")
     stored = text.partition("\0")[0].replace("\r\n", "\n").rstrip()
-    return Reply({"id": int(sandbox.comment(id, stored, sandbox.account).id)}, 201)
+    return Reply({"id": int(sandbox.comment(id, stored, sandbox.account, body.get("is_private", False)).id)}, 201)
 
 
 def _bug(issue: Issue, request: Request) -> Json:
@@ -98,6 +125,7 @@ def _bug(issue: Issue, request: Request) -> Json:
         "op_sys": issue.op_sys,
         "platform": issue.platform,
         "keywords": list(issue.keywords),
+        "whiteboard": issue.whiteboard,
         "groups": ["security"] if issue.restricted else [],
     } | ({"type": issue.kind} if issue.kind else {})
     wanted = request.get("include_fields")

@@ -8,10 +8,13 @@ from connectors.issue import Issue
 from connectors.jira.parse import INTERNAL
 from connectors.sandbox.jira_records import SEVERITY_FIELD, STATUSES, Records, timestamp
 from connectors.sandbox.state import Reply, Request, Sandbox
+from connectors.tracker import Json
 
 JQL = re.compile(
-    r'project = "(?P<project>\w+)"(?: AND updated >= (?P<updated>\d+))?(?: AND created >= (?P<created>\d+))?'
-    r" ORDER BY created ASC, key ASC"
+    r'project = "(?P<project>\w+)"(?: AND component in \((?P<components>[^)]+)\))?'
+    r'(?: AND \((?P<field>issuetype|priority|labels) = "?(?P<value>[\w -]+)"?\))?(?: AND id = (?P<id>\d+))?'
+    r"(?P<severity> AND cf\[10100\] is not EMPTY)?"
+    r"(?: AND updated >= (?P<updated>\d+))?(?: AND created >= (?P<created>\d+))? ORDER BY created ASC, key ASC"
 )
 LONGEST_COMMENT = 32_767
 
@@ -41,6 +44,20 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
         return Reply(list(STATUSES.values()))
     if path == "field":
         return Reply([{"id": SEVERITY_FIELD, "name": "Severity", "custom": True}])
+    if path in ("priority", "resolution"):
+        return Reply([{"name": name} for name in sandbox.values(path)])
+    if path == "mypermissions":
+        rights = {"ADD_COMMENTS": "comment", "EDIT_ISSUES": "edit"}
+        held = {name: records.signed_in and right not in sandbox.denied for name, right in rights.items()}
+        return Reply({"permissions": {name: {"havePermission": has} for name, has in held.items()}})
+    if path == ("project/search" if records.cloud else "project"):
+        projects = [{"key": sandbox.project, "name": sandbox.project.title()}]
+        return Reply(
+            {"values": projects[int(request.get("startAt", "0")) :], "total": 1} if records.cloud else projects
+        )
+    if path == f"project/{sandbox.project}/statuses":
+        usual = {"id": "1", "self": "", "subtask": False, "statuses": list(STATUSES.values())}
+        return Reply([usual | {"name": name} for name in dict.fromkeys(["Bug", *sandbox.values("kind")])])
     if path == f"project/{sandbox.project}":
         kind = "service_desk" if sandbox.service_desk else "software"
         components = [{"name": name} for name in sandbox.components() if name not in sandbox.retired]
@@ -65,9 +82,7 @@ def _search(sandbox: Sandbox, request: Request, records: Records) -> Reply:
         if records.signed_in or "authorization" not in request.headers
         else []
     )
-    issues = [
-        i for i in issues if all(getattr(i, f).timestamp() * 1000 >= int(jql[f] or 0) for f in ("updated", "created"))
-    ]
+    issues = [issue for issue in issues if _matches(issue, jql)]
     issues.sort(key=lambda issue: (issue.created, int(issue.id)))
     size = min(int(request.get("maxResults", "50")), sandbox.page_size)
     if not records.cloud:
@@ -82,14 +97,43 @@ def _search(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     return Reply({"issues": page, "isLast": not more, **more})
 
 
+def _matches(issue: Issue, jql: re.Match[str]) -> bool:
+    values = {"issuetype": [issue.kind or "Bug"], "priority": [issue.priority], "labels": list(issue.keywords)}
+    return (
+        all(getattr(issue, name).timestamp() * 1000 >= int(jql[name] or 0) for name in ("updated", "created"))
+        and (not jql["components"] or any(f'"{name}"' in jql["components"] for name in issue.components))
+        and (not jql["field"] or jql["value"] in values[jql["field"]])
+        and (not jql["severity"] or bool(issue.severity))
+        and jql["id"] in (None, issue.id)
+    )
+
+
+def _update(sandbox: Sandbox, issue: Issue, update: Json) -> Reply:
+    fields: Json = {}
+    for name, steps in update.items():
+        field = {"labels": "keywords", SEVERITY_FIELD: "severity"}.get(name, name)
+        given = [value for step in steps for value in step.values()]
+        values = [
+            value if field == "keywords" else value["value" if field == "severity" else "name"] for value in given
+        ]
+        fields[field] = values[0] if "set" in steps[0] else (*getattr(issue, field), *values)
+    sandbox.edit(issue.id, sandbox.account, **fields)
+    return Reply(None, 204)
+
+
 def _issue(sandbox: Sandbox, request: Request, records: Records, issue: Issue, part: str | None) -> Reply:
+    if request.method != "GET" and not records.signed_in:
+        return _error(401, "You are not authenticated.")
+    if {"POST": "comment", "PUT": "edit"}.get(request.method) in sandbox.denied:
+        return _error(400, "You do not have the permission to do this.")
+    if request.method == "PUT":
+        return _update(sandbox, issue, request.body["update"])
     if request.method == "POST":
-        if not records.signed_in:
-            return _error(401, "You are not authenticated.")
         if not 0 < len(request.body.get("body", "").strip()) <= LONGEST_COMMENT:
             return _error(400, f"The comment must hold between 1 and {LONGEST_COMMENT} characters.")
         internal = any(p["key"] == INTERNAL and p["value"]["internal"] for p in request.body.get("properties", ()))
-        comment = sandbox.comment(issue.id, request.body["body"], sandbox.account, internal and sandbox.service_desk)
+        private = (internal and sandbox.service_desk) or "visibility" in request.body
+        comment = sandbox.comment(issue.id, request.body["body"], sandbox.account, private)
         return Reply(records.comment(comment, request), 201)
     start, size = int(request.get("startAt", "0")), min(int(request.get("maxResults", "100")), sandbox.page_size)
     if part == "comment":

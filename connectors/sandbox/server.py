@@ -46,7 +46,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, url.path, parse_qs(url.query), headers, json.loads(body or "{}"))
         self.server.requests.append(request)
         if reply := self.server.intercept(request, lambda: self.server.answer(request)):
-            payload = json.dumps(reply.body).encode()
+            payload = b"" if reply.status == 204 else json.dumps(reply.body).encode()
             with suppress(ConnectionError):
                 self.send_response(reply.status)
                 for name, value in {
@@ -58,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.end_headers()
                 self.wfile.write(payload)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_GET
 
     def date_time_string(self, timestamp: float | None = None) -> str:
         return super().date_time_string(self.server.sandbox.now().timestamp())

@@ -42,6 +42,7 @@ class Sandbox:
         self.retired: set[str] = set()
         self.page_size = 100
         self.service_desk = False
+        self.denied: set[str] = set()  # of "comment" and "edit"
         self.clock_offset = timedelta()
         self.search_lag = timedelta()
         self.lock = threading.RLock()
@@ -86,6 +87,10 @@ class Sandbox:
 
     def components(self) -> list[str]:
         return sorted({name for issue in self.issues.values() for name in issue.components})
+
+    def values(self, field: str) -> list[str]:
+        """Those in use, in the order in which they first appear."""
+        return list(dict.fromkeys(filter(None, (getattr(issue, field) for issue in self.issues.values()))))
 
     def sees(self, issue: Issue, signed_in: bool) -> bool:
         return issue.id not in self.hidden and (signed_in or not issue.restricted)

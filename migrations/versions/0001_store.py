@@ -18,6 +18,7 @@ def upgrade() -> None:
         Column("digest", Text, nullable=False),
         Column("record", Text, nullable=False),
     )
+    op.create_index("ix_issues_digests", "issues", ["project", "id", "digest"])
     op.create_table(
         "cursors",
         Column("project", Text, primary_key=True),
@@ -26,6 +27,7 @@ def upgrade() -> None:
         Column("scan_started", Double),
         Column("resume", Text, nullable=False),
         Column("rescanned", Double, nullable=False),
+        Column("scope", Text, nullable=False),
     )
     op.create_table(
         "problems",
@@ -55,6 +57,17 @@ def upgrade() -> None:
         Column("model_version", Integer),
         Column("made", Double, nullable=False),
         Column("record", Text, nullable=False),
+    )
+    op.create_table(
+        "suggestions",
+        Column("project", Text, primary_key=True),
+        Column("issue_id", Text, primary_key=True),
+        Column("kind", Text, primary_key=True),
+        Column("values", Text, nullable=False),
+        Column("made", Double, nullable=False),
+        Column("shown", Boolean, nullable=False),
+        Column("applied", Boolean, nullable=False),
+        Column("outcome", Text, nullable=False),
     )
     op.create_table(
         "comments",

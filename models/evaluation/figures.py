@@ -1,9 +1,10 @@
 """Comparing what the bot said of issues as they were filed with what people later did."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ WATCHED = {"severity": "severe", "priority": "high", "reopen": YES, "reassign": 
 class Figure:
     value: float
     cases: int
+    trivial: float | None = None
 
 
 def time_cut(issues: Sequence[Issue]) -> datetime:
@@ -41,6 +43,7 @@ class Tally:
     # For each field: each likeliest change with its chance and whether it was made, and how many people made.
     changes: dict[str, list[tuple[float, bool]]] = field(default_factory=lambda: defaultdict(list))
     changes_made: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    trivial: "Tally | None" = None  # the same figures for answers that never read the report
 
     def add_files(self, paths: Sequence[str], fixed: set[str], chance: float | None, warned: bool) -> None:
         rank = next((place for place, path in enumerate(paths, 1) if path in fixed), np.inf)
@@ -73,6 +76,9 @@ class Tally:
                 self.hits["component_top1"].append(next((c for c in ranked if c not in before), None) in after)
             if target.field:
                 routine = () if before else (MIDDLE.get(name),)
+                self.hits[f"{name}_right"].append(
+                    advice[name] in after if name in advice else bool({*before} & {*after})
+                )
                 if name in advice:
                     self.hits["advice_precision"].append(advice[name] in after)
                 if after not in (before, routine):
@@ -83,8 +89,9 @@ class Tally:
 
     def figures(self) -> dict[str, Figure]:
         """One with fewer than 10 cases is left out."""
+        trivial = {name: float(np.mean(hits)) for name, hits in self.trivial.hits.items()} if self.trivial else {}
         figures = {
-            name: Figure(float(np.mean(hits)), len(hits))
+            name: Figure(float(np.mean(hits)), len(hits), trivial.get(name))
             for name, hits in self.hits.items()
             if len(hits) >= FEWEST_CASES
         }
@@ -92,15 +99,15 @@ class Tally:
         for name, pairs in self.chances.items():
             chances, truth = map(np.array, zip(*pairs, strict=True))
             if (skill := separation(chances, truth)).cases >= FEWEST_CASES:
-                figures[f"{name}_auc"] = Figure(skill.score, len(pairs))
+                figures[f"{name}_auc"] = Figure(skill.score, len(pairs), 0.5)
                 errors.append((calibration_error(chances, truth), len(pairs)))
         return dict(sorted(figures.items())) | ({"worst_calibration_error": Figure(*max(errors))} if errors else {})
 
-    def by_threshold(self) -> list[dict[str, object]]:
+    def by_threshold(self, thresholds: Iterable[float] = THRESHOLDS) -> list[dict[str, Any]]:
         """Had every change from that chance up been proposed: the share made, and the share of those made."""
-        rows: list[dict[str, object]] = []
+        rows, thresholds = list[dict[str, Any]](), list(thresholds)
         for name, changes in self.changes.items():
-            for threshold in THRESHOLDS:
+            for threshold in thresholds:
                 if right := [made for chance, made in changes if chance >= threshold]:
                     shares = {
                         "precision": sum(right) / len(right),
@@ -108,3 +115,14 @@ class Tally:
                     }
                     rows.append({"field": name, "threshold": threshold, "proposals": len(right)} | shares)
         return rows
+
+    def calibration(self) -> dict[str, list[tuple[float, float]]]:
+        """For up to 8 equal groups of each kind: the mean chance given, and how often it happened."""
+        return {
+            name: [
+                tuple(group.mean(axis=0).tolist())
+                for group in np.array_split(np.array(sorted(pairs, key=lambda pair: pair[0])), min(len(pairs) // 20, 8))
+            ]
+            for name, pairs in self.chances.items()
+            if len(pairs) >= 40
+        }

@@ -52,10 +52,6 @@ class Recipe:
 RECIPE = TypeAdapter(Recipe)
 
 
-def text_key(report: Report) -> str:
-    return hashlib.sha256(report.text.encode()).hexdigest()
-
-
 class Encoder:
     def __init__(self, folder: Path, cache: Cache) -> None:
         self.folder, self.version, self._cache = folder, folder.name, cache
@@ -67,7 +63,7 @@ class Encoder:
 
     def embed(self, reports: Sequence[Report], progress: Progress = silent, spread: Spread = map) -> Array:
         """Unit vectors, a row a report. The network is loaded only if some text is not in the cache."""
-        keys = {report: text_key(report) for report in reports if report not in self._remembered}
+        keys = {report: report.key for report in reports if report not in self._remembered}
         by_key = {key: report for report, key in keys.items()}
 
         def compute(missing: list[str]) -> Iterator[tuple[str, bytes]]:
@@ -79,6 +75,10 @@ class Encoder:
         found = cached(self._cache, f"embedding-{self.version}", by_key, compute)
         self._remembered.update({report: np.frombuffer(found[key], "<f4") for report, key in keys.items()})
         return np.array([self._remembered[report] for report in reports])
+
+    def try_out(self) -> None:
+        """Loads the network, which raises an InputError if a file is gone."""
+        _vectors(self.folder, self.recipe, ["A test"])
 
 
 def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
@@ -98,6 +98,8 @@ def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
 def _tuned(folder: Path, recipe: Recipe) -> tuple["Network", dict[str, Array]]:
     """Encoders that only add to their base's weights hold one copy of it between them."""
     adapter = folder / "adapter.safetensors"
+    if not adapter.exists():
+        raise InputError(f"{adapter} is missing")
     origin = base.locate(recipe.settings.base, recipe.revision)[0]
     network = _networks.get(key := (origin, adapter if recipe.settings.tuning == "frozen" else None))
     if not network:

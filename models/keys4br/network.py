@@ -46,7 +46,7 @@ class Network:
 
     def updates(self, adapter: Mapping[str, Array]) -> dict[str, Array]:
         """For each layer, the factors of its three projections as one pair."""
-        width, inputs = self._config["hidden_size"], {}
+        width, inputs = self._config["hidden_size"], dict[str, Array]()
         for layer in self._layers:
             names = [f"{layer}.attention.self.{part}.weight" for part in PROJECTIONS]
             down = np.vstack([adapter.get(f"{name}.down", np.zeros((1, width))) for name in names])

@@ -34,6 +34,11 @@ class Scale:
         return wording
 
 
+def plain_value(wording: str) -> str:
+    """The value that "major or above" starts from."""
+    return wording.removesuffix(" or above").removesuffix(" or below")
+
+
 SEVERITY = Scale(
     {
         "severe": ("major", "s2", "high", "critical", "s1", "urgent", "blocker"),

@@ -1,6 +1,5 @@
 """Who changed which file, when and why, as far as could be seen at a given moment."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,42 +8,53 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from connectors.cache import Cache, Memo
 from connectors.git.codebase import LandedCommit
 from connectors.git.links import TRAILER, Link
 from connectors.git.repository import Edit
 from models.archive import Archive
 from models.arrays import Array
 from models.localization.paths import Paths
-from models.text.series import TextSeries
+from models.text.series import TextSeries, pack
 from models.text.tokens import count_terms
 
 DAY = 86_400
 SWEEPING = 100  # a commit of more files than this says nothing about any one of them
-FIX_WORDS = re.compile(r"(?i)fix|bug")
 
 
 class ChangeLog:
     """Commits as a matrix. A file keeps its column through renames."""
 
-    def __init__(self, history: Sequence[LandedCommit]) -> None:
+    def __init__(self, history: Sequence[LandedCommit], cache: Cache, previous: "ChangeLog | None" = None) -> None:
+        """`previous` lends its work, if the history has only grown since."""
+        self.history = history
         self.identities: dict[str, tuple[int, int]] = {}  # path to its column and when the path first landed
         self.width = 1  # column 0 stands for a file that no commit shows
+        self.commits: list[LandedCommit] = []
+        self._rows: list[list[int]] = []
+        self._packed: Memo[LandedCommit] = previous._packed if previous else Memo(cache, "message-1", _message)
+        if previous and history[: len(previous.history)] == previous.history:
+            self.identities, self.width = dict(previous.identities), previous.width
+            self.commits, self._rows = list(previous.commits), list(previous._rows)
+            history = history[len(previous.history) :]
         for commit in history:
             self._identify(commit)
-        self.commits = [commit for commit in history if 0 < len(commit.edits) <= SWEEPING]
-        rows = [sorted({self.identities[edit.path][0] for edit in commit.edits}) for commit in self.commits]
+            if 0 < len(commit.edits) <= SWEEPING:
+                self.commits.append(commit)
+                self._rows.append(sorted({self.identities[edit.path][0] for edit in commit.edits}))
+        rows = self._rows
         self.sizes = np.array([len(row) for row in rows], int)
         columns = np.fromiter(chain.from_iterable(rows), np.int32)
         starts = np.cumsum([0, *self.sizes], dtype=np.int32)
         self.edits = csr_array((np.ones(len(columns)), columns, starts), (len(rows), self.width))
         self.times = np.array([commit.time for commit in self.commits], float)
-        self.says_fix = np.array([bool(FIX_WORDS.search(commit.message)) for commit in self.commits], bool)
+        self.says_fix = np.array(["fix" in (said := c.message.lower()) or "bug" in said for c in self.commits], bool)
         self._looked_up: tuple[Paths | None, Array] = None, np.zeros(0)
         self._landed = [commit.landed for commit in self.commits]
 
     @cached_property
     def messages(self) -> TextSeries:
-        return TextSeries([count_terms(TRAILER.sub("", commit.message[:2000])) for commit in self.commits])
+        return TextSeries(self._packed.of([commit.id for commit in self.commits], self.commits))
 
     def seen_by(self, time: float) -> int:
         return bisect_right(self._landed, time)
@@ -66,6 +76,10 @@ class ChangeLog:
             self.identities[edit.path] = self.identities[source][0] if source else self.width, commit.landed
             if not source:
                 self.width += 1
+
+
+def _message(commit: LandedCommit) -> bytes:
+    return pack(count_terms(TRAILER.sub("", commit.message[:2000])))
 
 
 class FixLog:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -16,21 +14,13 @@ from models.localization.search import LISTED
 from models.quality.completeness import ITEMS, items_held
 from models.quality.features.registry import features_of
 from models.quality.features.summary import Features
+from models.quality.forest import Forest
 from models.skill import CannotTrain, Skill, separation, validation_start
 
 FEWEST_EXAMPLES = 60
 FEWEST_OF_A_KIND = 8
 BUILT_IN_THRESHOLD, HIGHEST_THRESHOLD = 0.5, 0.7
 FEWEST_TERMS = 3
-FOREST: dict[str, Any] = {
-    "objective": "regression",
-    "boosting": "rf",
-    "bagging_fraction": 0.63,
-    "bagging_freq": 1,
-    "num_leaves": 32,
-}
-FOREST |= {"feature_fraction_bynode": 0.2, "min_data_in_leaf": 8, "verbose": -1, "seed": 0, "deterministic": True}
-TREES = 300
 REQUESTS = tuple(name for name, item in ITEMS.items() if item.request)
 
 
@@ -45,7 +35,7 @@ class Quality:
 class QualityModel:
     """The built-in estimate, from the ranker's own confidence, blended with the project's random forest."""
 
-    forest: str = ""  # in LightGBM's text format
+    forest: Forest | None = None
     features: tuple[str, ...] = ()
     blend: tuple[float, ...] = (1, 0, 0)  # for the built-in log-odds, the forest's, and a constant
     threshold: float = BUILT_IN_THRESHOLD
@@ -70,22 +60,13 @@ class QualityModel:
     def evidence(self, cases: Sequence[Features]) -> Array:
         weights = BUILT_IN["quality"]
         built_in = [sum(weight * case.get(name, 1) for name, weight in weights.items()) for case in cases]
-        votes = (
-            self._booster.predict(table(cases, self.features), num_threads=1)
-            if self.forest
-            else np.full(len(cases), 0.5)
-        )
+        votes = self.forest.votes(table(cases, self.features)) if self.forest else np.full(len(cases), 0.5)
         return np.column_stack([built_in, logit(np.clip(votes, 0.02, 0.98)), np.ones(len(cases))])
-
-    @cached_property
-    def _booster(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.forest)
 
 
 def table(cases: Sequence[Features], names: Sequence[str]) -> Array:
-    return np.array([[case.get(name, np.nan) for name in names] for case in cases], np.float32)
+    rows = np.array([[case.get(name, np.nan) for name in names] for case in cases], np.float32)
+    return np.where(np.isinf(rows), np.nan, rows)
 
 
 def train_quality(cases: Sequence[Features], found: Array) -> tuple[QualityModel, Skill]:
@@ -117,11 +98,8 @@ def warning_threshold(chances: Array, found: Array) -> float:
 
 
 def _with_forest(cases: Sequence[Features], found: Array) -> QualityModel:
-    import lightgbm
-
     names = tuple(name for name in cases[0] if not np.isnan(table(cases, [name])).all())
-    forest = lightgbm.train(FOREST, lightgbm.Dataset(table(cases, names), found), TREES)
-    return QualityModel(forest.model_to_string(), names)
+    return QualityModel(Forest.fit(table(cases, names), found), names)
 
 
 def _helpful(cases: Sequence[Features], found: Array) -> tuple[str, ...]:

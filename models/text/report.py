@@ -1,5 +1,6 @@
 """An issue as it was filed, in the forms that the models read."""
 
+import hashlib
 import re
 from functools import cached_property
 
@@ -18,6 +19,12 @@ class Report:
         self.filed = rewind(issue)
         self.time = issue.created.timestamp()
         self.summary = UNPRINTABLE.sub(" ", self.filed.summary[:1000]).strip()
+
+    @cached_property
+    def key(self) -> str:
+        """Names its text in a cache."""
+        text = f"{self.summary}\0{self.filed.markup}\0{self.filed.description}"
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
     @cached_property
     def description(self) -> str:

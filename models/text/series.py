@@ -1,24 +1,36 @@
 """Texts in time order, searched as if only the first so many existed."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, count
+from zlib import crc32
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from models.arrays import Array
 
+HASHES = 2**22
 SMOOTHING = 20  # imagined further texts, so that a first handful does not make common words worthless
 
 
+def pack(counts: Mapping[str, int]) -> bytes:
+    """Terms are hashed, so a text's bytes depend on no other text and can be cached."""
+    return np.array([_hashes(counts), list(counts.values())], "<i4").T.tobytes()
+
+
+def _hashes(terms: Iterable[str]) -> list[int]:
+    return [crc32(term.encode()) % HASHES for term in terms]
+
+
 class TextSeries:
-    def __init__(self, texts: Sequence[Mapping[str, int]]) -> None:
-        self._columns: dict[str, int] = defaultdict(count().__next__)
-        columns = np.fromiter(map(self._columns.__getitem__, chain.from_iterable(texts)), np.int32)
-        weights = 1 + np.log(np.fromiter(chain.from_iterable(text.values() for text in texts), np.float32))
-        starts = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-        shape = len(texts), len(self._columns) + 1  # the last column, which is empty, stands for any unknown term
+    def __init__(self, texts: Sequence[bytes]) -> None:
+        """Each text as `pack` gives it."""
+        hashes, counts = np.frombuffer(b"".join(texts), "<i4").reshape(-1, 2).T
+        numbers = np.zeros(HASHES, np.int32)
+        numbers[hashes] = 1
+        self._known = np.append(np.flatnonzero(numbers), HASHES)  # the last column is empty, for any unknown term
+        numbers[self._known[:-1]] = np.arange(len(self._known) - 1)
+        columns, weights = numbers[hashes], 1 + np.log(counts.astype(np.float32))
+        starts, shape = (np.cumsum([0, *map(len, texts)]) // 8).astype(np.int32), (len(texts), len(self._known))
         self._squares = csr_array((weights**2, columns, starts), shape)
         self._by_term = csr_array((weights, columns, starts), shape).tocsc()
         self._seen = 0
@@ -33,16 +45,18 @@ class TextSeries:
         dot = (self._by_term[:, columns] @ (weights * self._idf[columns]))[:seen]
         return dot / np.maximum(self._norms * np.linalg.norm(weights), 1e-9)
 
-    def holding(self, terms: Iterable[str], seen: int) -> csr_array:
+    def holding(self, terms: Iterable[str], seen: int) -> csc_array:
         """Which of the first `seen` texts hold each term."""
-        return self._by_term[:, self._positions(terms)].tocsr()[:seen].sign()
+        return self._by_term[:, self._positions(terms)][:seen].sign()
 
     def idf(self, terms: Iterable[str], seen: int) -> Array:
         self._move(seen)
         return self._idf[self._positions(terms)]
 
-    def _positions(self, query: Iterable[str]) -> list[int]:
-        return [self._columns.get(term, len(self._columns)) for term in query]
+    def _positions(self, query: Iterable[str]) -> Array:
+        hashes = _hashes(query)
+        places = np.searchsorted(self._known, hashes)
+        return np.where(self._known[places] == hashes, places, len(self._known) - 1)
 
     def _move(self, seen: int) -> None:
         if seen != self._seen:

@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from connectors.cache import NoCache
 from connectors.errors import RepositoryError
-from connectors.git.links import fixing_commits, link_commits, mentions
+from connectors.git.links import Linker, fixing_commits, mentions
 from connectors.git.mirror import is_url, update_mirror
 from connectors.git.repository import Repository
 from connectors.issue import Comment
@@ -151,7 +152,7 @@ def test_what_counts_as_a_fix(repo):
     bugs = [issue(number, state="resolved", resolution="FIXED") for number in range(1, 6)] + [issue(6)]
     bugs[3] = replace(bugs[3], comments=(Comment("1", "a", day(21), f"Fixed in main/{silent[:10]}"),))
     bugs[4] = replace(bugs[4], comments=(Comment("2", "a", day(21), f"This was caused by commit {culprit}"),))
-    links = link_commits(bugs, codebase(repo.folder).history)
+    links = Linker(NoCache()).links(bugs, codebase(repo.folder).history)
 
     def known(when):
         return {

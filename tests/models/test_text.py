@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from models.text.markup import LONGEST, flatten
 from models.text.report import Report
 from models.text.sentences import sentences
-from models.text.series import TextSeries
+from models.text.series import TextSeries, pack
 from models.text.tokens import count_terms, terms
 from models.text.traces import find_traces, replace_traces
 from tests.factories import issue
@@ -170,6 +170,7 @@ def test_sentences_survive_abbreviations_lists_and_wrapped_lines():
 @given(st.lists(st.dictionaries(st.sampled_from("abcdef"), st.integers(1, 4)), min_size=1, max_size=8), st.data())
 def test_similarity_does_not_depend_on_later_texts(texts, data):
     seen, query = data.draw(st.integers(0, len(texts))), {"a": 2, "c": 1, "z": 1}
+    texts = list(map(pack, texts))
     series = TextSeries(texts)
     series.cosines(query, len(texts))
     assert series.cosines(query, seen).tolist() == TextSeries(texts[:seen]).cosines(query, seen).tolist()

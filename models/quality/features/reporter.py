@@ -1,10 +1,7 @@
 """The reporter's experience: their earlier bugs, and their place in the network of who comments to whom."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from models.archive import Archive
 from models.arrays import Array
 from models.localization.history import DAY
 from models.localization.ranking import Ranking
@@ -29,13 +26,11 @@ def experience(ranking: Ranking) -> Features:
     archive, report = ranking.search.archive, ranking.search.report
     own = archive.by_same_reporter(report)
     fixed = [archive.as_seen(position, report).is_fixed for position in own[-50:]]
-    times, edges = _comments(archive)
-    start, end = np.searchsorted(times, [report.time - NETWORK_DAYS * DAY, report.time])
     return {
         "bug_num": len(own),
         "recent_bug_num": sum(report.time - archive.reports[position].time <= 90 * DAY for position in own),
         "valid_rate": float(np.mean(fixed)) if fixed else np.nan,
-    } | network_position(edges[max(start, end - MOST_COMMENTS) : end], report.filed.reporter)
+    } | network_position(archive.remarks(report, NETWORK_DAYS)[-MOST_COMMENTS:], report.filed.reporter)
 
 
 def network_position(edges: list[tuple[str, str]], person: str) -> Features:
@@ -66,17 +61,6 @@ def network_position(edges: list[tuple[str, str]], person: str) -> Features:
         central[me],
     )
     return dict(zip(NETWORK, map(float, values), strict=True))
-
-
-@lru_cache(maxsize=4)
-def _comments(archive: Archive) -> tuple[Array, list[tuple[str, str]]]:
-    found = sorted(
-        (max(comment.created, issue.created).timestamp(), comment.author, issue.reporter)
-        for issue in archive.issues
-        for comment in issue.comments
-        if comment.author and issue.reporter and comment.author != issue.reporter
-    )
-    return np.array([time for time, *_ in found]), [(author, reporter) for _, author, reporter in found]
 
 
 def _shortest_routes(graph: Array) -> tuple[Array, Array]:

@@ -1,0 +1,164 @@
+"""`bot init`: from a tracker's address to a commented configuration."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote_plus
+
+from bot.config import nearest, read_token, variable_name, web_address
+from bot.mapping import propose_classes
+from bot.templates import render
+from connectors.detect import Detected, detect
+from connectors.errors import InputError, Refused, RepositoryError, TrackerError
+from connectors.git.mirror import is_url
+from connectors.git.repository import Repository
+from connectors.issue import FIXED, NOT_BUGS
+from connectors.kinds import KINDS
+from connectors.note import one_line
+from connectors.tracker import Site, Vocabulary
+from models.labels.scales import PRIORITY, SEVERITY, Scale
+
+LISTED = 40
+FLAGS = {"key": "--project", "token_env": "--token-env", "user": "--user"}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """None stands for what the command line did not say."""
+
+    project: str | None
+    token_env: str | None
+    user: str | None
+    repositories: list[str] | None
+    show_files: bool | None
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """Without a terminal, `ask` gives the default and `confirm` says no."""
+
+    say: Callable[[str], None]
+    ask: Callable[[str, str], str]
+    confirm: Callable[[str], bool]
+
+
+def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue) -> None:
+    """It only reads from the tracker."""
+    if path.exists():
+        raise InputError(f"{path} already exists: edit it, or name a new file with `bot --config FILE init`")
+    try:
+        detected = detect(_checked(web_address, address if "://" in address else f"https://{address}", "the URL"))
+        dialogue.say(f"Found {one_line(detected.name)} at {detected.url}")
+        answers = _account(answers, detected, dialogue)
+        site = Site(detected.url, read_token(answers.token_env or "", "--token-env"), answers.user or "")
+        key = _project(answers.project, KINDS[detected.kind].connect(site, "").projects(), address, dialogue)
+        severity_field, vocabulary = _survey(detected, site, key)
+    except TrackerError as error:
+        raise InputError(f"{FLAGS.get(error.setting, 'the URL')}: {error}") from None
+    scales = {
+        "severities": _scale(SEVERITY, vocabulary.severities, ordered=detected.kind == "bugzilla"),
+        "priorities": _scale(PRIORITY, vocabulary.priorities, ordered=True),
+    }
+    for setting, scale in scales.items():
+        classes = (f"{one_line(value)} = {name or '?'}" for value, name in (scale["known"] | scale["proposed"]).items())
+        dialogue.say(f"{setting.capitalize()}: {', '.join(classes) or 'none'}")
+    name = re.sub(r"[^a-z0-9]+", "-", key.lower()).strip("-") or "project"
+    found = {"detected": detected, "vocabulary": vocabulary, "severity_field": severity_field, "scales": scales}
+    text = render(
+        "config.toml.jinja",
+        **found,
+        answers=_code(answers, path, dialogue),
+        name=name,
+        key=key,
+        listed=_listed(vocabulary),
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    dialogue.say(f"Wrote {path}. Read it, then run: bot sync, bot doctor, bot retrain, bot report")
+
+
+def _checked(check: Callable[[str], str], value: str, name: str) -> str:
+    try:
+        return check(value)
+    except ValueError as error:
+        raise InputError(f"{name} {error}") from None
+
+
+def _account(answers: Answers, detected: Detected, dialogue: Dialogue) -> Answers:
+    token_env, user = answers.token_env, answers.user
+    if token_env is None:
+        token_env = dialogue.ask("Environment variable that holds the bot's token (empty to read anonymously)", "")
+    if user is None and token_env and (detected.needs_user or detected.kind == "bugzilla"):
+        user = dialogue.ask("E-mail address of the bot's account", "")
+    if token_env and detected.needs_user and not user:
+        raise InputError("--user: Jira Cloud needs the e-mail address of the token's account")
+    return replace(answers, token_env=_checked(variable_name, token_env, "--token-env"), user=user)
+
+
+def _project(given: str | None, projects: dict[str, str], address: str, dialogue: Dialogue) -> str:
+    if not projects:
+        raise InputError("--token-env: no project can be seen without an account, or by this one")
+    if not given:
+        names = [one_line(key if key == name else f"{key} ({name})") for key, name in sorted(projects.items())]
+        more = f", and {len(names) - LISTED} more" if len(names) > LISTED else ""
+        dialogue.say(f"Projects: {', '.join(names[:LISTED])}{more}")
+        likely = [key for key in projects if len(projects) == 1 or key in re.split(r"[/=&?-]", unquote_plus(address))]
+        if not (given := dialogue.ask("Project", likely[0] if len(likely) == 1 else "")):
+            raise InputError("choose one of the projects with --project")
+    keys = {name.lower(): key for key, name in projects.items()} | {key.lower(): key for key in projects}
+    if given.lower() not in keys:
+        raise InputError(f"--project: there is no project {given}{nearest(given, projects)}")
+    return keys[given.lower()]
+
+
+def _survey(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
+    """With the id of the custom field that holds the severity, where the project uses one."""
+
+    def read(severity_field: str) -> Vocabulary:
+        tracker = KINDS[detected.kind].connect(replace(site, severity_field=severity_field), key)
+        tracker.check_in()
+        return tracker.vocabulary()
+
+    usual = read("")
+    for id, name in usual.custom_fields.items() if not usual.severities else ():
+        with suppress(Refused):  # a field of another project cannot be searched in this one
+            if "severity" in name.lower() and (vocabulary := read(id)).severities:
+                return id, vocabulary
+    return "", usual
+
+
+def _scale(scale: Scale, values: list[str], ordered: bool) -> dict[str, Any]:
+    known = {value: name for value in values if (name := scale.classify(value))}
+    return {"classes": list(scale.classes), "known": known, "proposed": propose_classes(scale, values, ordered)}
+
+
+def _listed(vocabulary: Vocabulary) -> dict[str, list[str]]:
+    return {
+        "Open statuses": [name for name, done in vocabulary.statuses.items() if not done],
+        "Statuses that end an issue": [name for name, done in vocabulary.statuses.items() if done],
+        "Types taken for bugs": [name for name in vocabulary.kinds if name.lower() not in NOT_BUGS],
+        "Other types": [name for name in vocabulary.kinds if name.lower() in NOT_BUGS],
+        "Resolutions taken for fixed": [name for name in vocabulary.resolutions if name.lower() in FIXED],
+        "Other resolutions": [name for name in vocabulary.resolutions if name.lower() not in FIXED],
+    }
+
+
+def _code(answers: Answers, path: Path, dialogue: Dialogue) -> Answers:
+    given = answers.repositories or [dialogue.ask("Path or URL of the git repository (empty for none)", "")]
+    sources = [source if is_url(source) else _folder(source, path) for source in given if source]
+    question = "May everyone who reads the issues see the repository's file names?"
+    shown = bool(sources) and dialogue.confirm(question) if answers.show_files is None else answers.show_files
+    return replace(answers, repositories=sources, show_files=shown)
+
+
+def _folder(source: str, config: Path) -> str:
+    folder = Path(source).expanduser()
+    try:
+        Repository(folder).refresh()
+    except RepositoryError as error:
+        raise InputError(f"--repository: {error}") from None
+    return str(folder) if folder.is_absolute() else os.path.relpath(folder.resolve(), config.parent.resolve())

@@ -1,0 +1,97 @@
+"""From an eligible bug to its comment on the tracker, and the changes that the project's rules allow."""
+
+import logging
+import time
+from functools import cache, partial
+
+from bot.comment import Comment, as_json, write_comment
+from bot.mapping import translate
+from bot.project import Project
+from bot.rules import FILLED, made, without_own_changes
+from bot.scorecard import quiet_kinds
+from bot.store.outbox import Entry, State
+from bot.store.suggestions import Suggestion
+from bot.triage import Triage, triage_all
+from connectors.errors import BadCredentials, Refused, Unavailable
+from connectors.issue import Issue
+from connectors.tracker import Edit
+
+log = logging.getLogger(__name__)
+
+
+def comment_on(project: Project, entry: Entry, issue: Issue) -> Entry | None:
+    """The finished entry, or None where it waits for a later round or another instance took it."""
+    config, outbox = project.config, project.outbox
+    accounts = [project.tracker.account] if config.apply else []
+    as_people_left_it = translate(without_own_changes(issue, accounts), config)
+    with project.workspace.thinking:
+        (triage,) = triage_all(project, [as_people_left_it])
+    if config.post and project.tracker.read(issue.id) != issue:
+        return None  # someone got there while the models loaded; the next round starts from their change
+    current = cache(lambda id: _if_still_public(project, id))
+    moved_to = triage.labels["component"].proposal if "component" in triage.labels else None
+    retired = {moved_to} - active if moved_to and (active := project.tracker.active_components()) else set()
+    quiet = quiet_kinds(project)
+    write = partial(write_comment, project, triage, as_people_left_it, lambda cited: current(cited.id), retired, quiet)
+    comment = write(made(issue, next(iter(accounts), None)) if entry.sent else None)
+    if config.post and comment.edit and not entry.sent:  # the rules get one try
+        if project.tracker.read(issue.id) != issue:
+            return None
+        if not (claimed := outbox.advance(entry, state=State.EDITING, sent=time.time())):
+            return None
+        entry, comment = claimed, write(_apply(project, issue, comment.edit))
+    _record(project, triage, comment, set(quiet))
+    if not comment.text:
+        return outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")
+    if not config.post:
+        return outbox.advance(entry, state=State.PREVIEWED, text=comment.text)
+    return _send(project, entry, issue, comment.text)
+
+
+def _apply(project: Project, issue: Issue, edit: Edit) -> Edit:
+    """What was changed. An unclear outcome leaves the entry EDITING, and a later round reads the history."""
+    try:
+        project.tracker.edit(issue, edit)
+    except Refused as error:
+        log.warning("projects.%s.apply: %s was not changed: %s", project.name, issue.key, error)
+        return Edit({}, ())
+    return edit
+
+
+def _record(project: Project, triage: Triage, comment: Comment, quiet: set[str]) -> None:
+    id, filled = triage.report.filed.id, comment.edit.fields if project.config.post else {}
+    project.outbox.record_prediction(
+        id, project.memory.model()[0], as_json(project, triage, comment) | {"comment": None}
+    )
+    suggestions = (
+        Suggestion(id, kind, finding.values, time.time(), kind not in quiet, FILLED.get(kind) in filled)
+        for kind, finding in comment.findings.items()
+        if finding.values
+    )
+    project.suggestions.record(id, suggestions)
+
+
+def _send(project: Project, entry: Entry, issue: Issue, text: str) -> Entry | None:
+    """The intent is on disk before the request leaves. An unclear outcome stays SENDING until it is read back."""
+    if not (intent := project.outbox.advance(entry, state=State.SENDING, sent=time.time(), text=text)):
+        return None
+    try:
+        comment_id = project.tracker.post(issue, text)
+    except Refused as error:
+        project.outbox.advance(intent, state=State.FAILED, reason=str(error))
+        project.suggestions.record(issue.id, ())
+        raise Refused(f"the comment on {issue.key} was refused: {error}", "token_env") from None
+    except (BadCredentials, Unavailable) as error:
+        if isinstance(error, BadCredentials) or error.turned_away:
+            project.outbox.advance(intent, state=State.DELAYED)
+        raise
+    return project.outbox.advance(intent, state=State.POSTED, comment_id=comment_id)
+
+
+def _if_still_public(project: Project, issue_id: str) -> Issue | None:
+    issue = project.tracker.read(issue_id)
+    if issue and not issue.restricted:
+        return issue
+    if issue or issue_id in project.issues.ids(synced_only=True):  # an imported one may be from another tracker
+        project.purge(issue_id)
+    return None

@@ -1,0 +1,52 @@
+"""`bot sandbox`: a tracker on loopback that serves exported issues, for trying the bot out."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from connectors.errors import InputError
+from connectors.exports.files import export_files, read_export
+from connectors.issue import Issue, rewind
+from connectors.note import one_line
+from connectors.sandbox.server import SandboxServer
+from connectors.sandbox.state import Dialect, Sandbox, edited
+from models.archive import filing_order
+
+
+def serve_exports(paths: Sequence[Path], dialect: Dialect, port: int, held: int) -> None:
+    """The newest `held` bugs are kept back, and filed afresh, one after each poll."""
+    records = (record for path in paths for file in export_files(path) for record in read_export(file))
+    issues = sorted((record for record in records if isinstance(record, Issue)), key=filing_order)
+    if not issues:
+        raise InputError(f"{paths[0]} holds no issues")
+    waiting = [issue for issue in reversed(issues) if issue.is_bug and not issue.restricted][:held]
+    older = (_with_history(issue) for issue in issues if not waiting or filing_order(issue) < filing_order(waiting[-1]))
+    key = issues[-1].project or "SANDBOX"
+    sandbox = Sandbox(dialect, key if dialect == "bugzilla" else "".join(filter(str.isalnum, key.upper())), older)
+    with SandboxServer(sandbox, port) as server:
+        print(f"A sandbox tracker with {len(sandbox.issues)} issues of {sandbox.project} is running at {server.url}")
+        print(f"Its account is {sandbox.account}, with the token {sandbox.token}. Ctrl-C ends it.", flush=True)
+        filed = list[Issue]()
+        while True:
+            time.sleep(0.2)
+            requests, server.requests = server.requests, []
+            if waiting and any("last_change_time" in r.query or "updated >=" in r.get("jql") for r in requests):
+                bug = rewind(waiting.pop())
+                filed.append(sandbox.add(replace(bug, created=sandbox.now(), updated=sandbox.now(), attachments=())))
+                print(f"\nFiled {filed[-1].key}: {one_line(bug.summary)}", flush=True)
+            for issue in [issue for issue in filed if sandbox.bot_comments(issue.id)]:
+                filed.remove(issue)
+                print(f"\nComment on {issue.key}:\n{sandbox.bot_comments(issue.id)[0]}", flush=True)
+
+
+def _with_history(issue: Issue) -> Issue:
+    """A tracker always knows the history. Where the export does not, the final values were set when it was resolved."""
+    if issue.history is not None:
+        return issue
+    final = {
+        name: getattr(issue, name)
+        for name in ("severity", "priority", "components", "versions", "state", "resolution", "duplicate_of")
+    }
+    filed = replace(rewind(issue), comments=issue.comments, attachments=issue.attachments)
+    return replace(edited(filed, issue.resolved or issue.updated, issue.key, **final), updated=issue.updated)

@@ -1,0 +1,145 @@
+"""The routes. Each page has a twin under `/api` that gives JSON."""
+
+import hmac
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from flask import Flask, Response, abort, jsonify, redirect, request
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from werkzeug.exceptions import HTTPException
+
+from bot.monitoring import Vitals
+from bot.project import Workspace
+from bot.store.database import explaining_failures
+from bot.store.outbox import State
+from bot.templates import render
+from connectors.errors import InputError
+from connectors.kinds import KINDS
+
+if TYPE_CHECKING:
+    from bot.web.queue import Queue
+
+LARGEST_DRAFT = 1_000_000  # bytes
+PREVIEWS = 100
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self';"
+    " frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(workspace: Workspace, token: str, vitals: Vitals | None) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config.update(MAX_CONTENT_LENGTH=LARGEST_DRAFT, MAX_FORM_MEMORY_SIZE=LARGEST_DRAFT)
+    if not token:  # or another site could point its own name at this machine, and read the page through a browser
+        app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]", workspace.config.service.host]
+
+    def admitted() -> bool:
+        given = request.authorization and (request.authorization.token or request.authorization.password)
+        return not token or hmac.compare_digest((given or "").encode(), token.encode())
+
+    @app.before_request
+    def guard() -> Response | None:
+        if admitted() or request.path == "/health":
+            return None
+        return Response("Give the token as the password.", 401, {"WWW-Authenticate": 'Basic realm="triage-bot"'})
+
+    @app.after_request
+    def harden(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    @app.errorhandler(InputError)
+    def explain(error: HTTPException | InputError) -> tuple[Response | str, int]:
+        status, message = (
+            (error.code or 500, error.description) if isinstance(error, HTTPException) else (503, str(error))
+        )
+        if status == 413:
+            message = "A draft may have at most 1 MB."
+        return jsonify(error=message) if _wants_json() else render("error.html", message=message), status
+
+    @app.get("/health")
+    def health() -> tuple[Response, int]:
+        stalled = vitals.stalled() if vitals else []
+        return jsonify({"stalled": stalled} if admitted() else {}), 503 if stalled else 200
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        return Response(
+            generate_latest(vitals or abort(404, "Only `bot run` has metrics.")), content_type=CONTENT_TYPE_LATEST
+        )
+
+    _add_pages(app, workspace)
+    return app
+
+
+def _add_pages(app: Flask, workspace: Workspace) -> None:
+    @cache
+    def queue(name: str) -> "Queue":
+        from bot.web.queue import Queue  # a service whose page nobody opens loads no model for it
+
+        return Queue(workspace.project(name)) if name in workspace.config.projects else abort(404, "No such project.")
+
+    def route(path: str, *methods: str) -> Callable[[Any], None]:
+        def register(view: Any) -> None:
+            explained = explaining_failures()(view)
+            for prefix in ("", "/api"):
+                app.add_url_rule(f"{prefix}/projects/<name>{path}", view_func=explained, methods=methods)
+
+        return register
+
+    def answer(name: str, template: str, data: Callable[[], object], **values: object) -> Response | str:
+        if _wants_json():
+            return jsonify(data())
+        tracker = queue(name).project.tracker_config
+        link = tracker.url.rstrip("/").removesuffix("/rest") + KINDS[tracker.kind].page
+        return render(template, project=name, projects=list(workspace.config.projects), link=link, **values)
+
+    @app.get("/")
+    def home() -> Any:
+        return redirect(f"projects/{quote(next(iter(workspace.config.projects)))}/issues")
+
+    @app.get("/api/projects")
+    def projects() -> Response:
+        return jsonify(list(workspace.config.projects))
+
+    @route("/issues", "GET")
+    def issues(name: str) -> Response | str:
+        cases = queue(name).newest()
+        return answer(name, "issues.html", lambda: [case.as_json() for case in cases], cases=cases)
+
+    @route("/issues/<key>", "GET")
+    def issue(name: str, key: str) -> Response | str:
+        case = queue(name).case(key) or abort(404, "No such issue is stored.")
+        return answer(name, "issue.html", case.as_json, case=case)
+
+    @route("/previews", "GET")
+    def previews(name: str) -> Response | str:
+        project = queue(name).project
+        entries = [entry for entry in project.outbox.entries(State.PREVIEWED) if entry.text][::-1][:PREVIEWS]
+        found = [
+            {"issue": issue.key, "summary": issue.summary, "comment": entry.text}
+            for entry in entries
+            if (issue := project.issues.get(entry.issue_id))
+        ]
+        return answer(name, "previews.html", lambda: found, previews=found)
+
+    @route("/draft", "GET", "POST")
+    def draft(name: str) -> Response | str:
+        from bot.suggest import draft
+
+        given = request.get_json() if _wants_json() else request.form
+        text = given.get("text", "") if isinstance(given, dict) else None
+        if not isinstance(text, str) or (_wants_json() and not text.strip()):
+            abort(400, 'Send {"text": "..."}, with the summary on its first line.')
+        case = queue(name).draft(draft(queue(name).project, text)) if text.strip() else None
+        return answer(name, "draft.html", lambda: case and case.as_json(), case=case, text=text)
+
+
+def _wants_json() -> bool:
+    return request.path.startswith("/api/")
