@@ -19,6 +19,7 @@ from models.labels.targets import TARGETS, YES
 from models.localization.ranking import LocatedFile
 from models.quality.completeness import ITEMS, still_lacking
 
+LEAST_BELIEF = 0.25  # in the shown files together; below it, they are a guess
 RAISED_RISK = 1.5  # times the usual rate
 
 # Gives an issue as it may be quoted, or None where it must not be named.
@@ -140,7 +141,8 @@ class _Writer:
 
     def files(self) -> Iterator[Line]:
         quality = self.triage.quality
-        if self.project.config.show_files and quality and not quality.warn:
+        belief = sum(file.score for file in self.triage.files[:SHOWN_FILES])
+        if self.project.config.show_files and quality and not quality.warn and belief >= LEAST_BELIEF:
             files = [file for file in self.triage.files[:SHOWN_FILES] if file.score >= self.triage.files[0].score / 5]
             if lines := {file.path: line for file in files if (line := self._file(file))}:
                 self.findings["files"] = Finding(quality.chance, tuple(lines))

@@ -11,7 +11,7 @@ from bot.templates import render
 from connectors.errors import InputError
 from models.progress import Progress
 
-SAMPLES = 5
+SAMPLES = 2  # of each kind
 KINDS = {
     "component": "A change of component, which people then made",
     "severity": "A change of severity, likewise",
@@ -56,9 +56,10 @@ def write_report(project: Project, target: Path, progress: Progress) -> dict[str
         "figures": {name: vars(figure) for name, figure in tally.figures().items()},
     }
     judged = [case for case in cases if case.right]
+    random.Random(0).shuffle(judged)
     samples = {
-        "Comments that were right": [case for case in judged if all(case.right.values())],
-        "Comments that were wrong": [case for case in judged if not all(case.right.values())],
+        "Comments that were right": _of_each_kind([case for case in judged if all(case.right.values())], True),
+        "Comments that were wrong": _of_each_kind(judged, False),
     }
     page = render(
         "report.html",
@@ -69,10 +70,15 @@ def write_report(project: Project, target: Path, progress: Progress) -> dict[str
         figure_names=FIGURES,
         curves=curves,
         calibration=tally.calibration(),
-        samples={title: random.Random(0).sample(all_, min(SAMPLES, len(all_))) for title, all_ in samples.items()},
+        samples=samples,
     )
     target.write_text(page, encoding="utf-8")
     return summary
+
+
+def _of_each_kind(cases: list[Replayed], right: bool) -> list[Replayed]:
+    chosen = (case for kind in KINDS for case in [case for case in cases if case.right.get(kind) is right][:SAMPLES])
+    return list({case.final.id: case for case in chosen}.values())
 
 
 def _counts(kind: str, cases: list[Replayed]) -> dict[str, Any]:

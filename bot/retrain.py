@@ -59,11 +59,12 @@ def retrain(project: Project, as_of: datetime | None, progress: Progress) -> Ver
         raise InputError(
             f"{project.name} has no issues{' from before then' * bool(as_of)}: run `bot sync` or `bot import` first"
         )
+    records = current.summary["parts"] if current else {}
+    encoder = EncoderChoice(project, records.get("encoder", {}))
     try:
-        live, records = project.memory.model()[1], current.summary["parts"] if current else {}
+        live = project.memory.model()[1]
     except InputError:  # its file is lost, which this retrain mends
         live, records = Model.built_in(project.config), {}
-    encoder = EncoderChoice(project, records.get("encoder", {}))
     recipe = _code_recipe(project)
     if not (kept := _little_is_new(training, records, recipe)):
         training.learn_files()

@@ -24,7 +24,8 @@ def settle(project: Project, issues: Sequence[Issue]) -> None:
     for suggestion in project.suggestions.all(by_id.keys()):
         issue = by_id[suggestion.issue_id]
         if suggestion.kind == "duplicate":
-            chosen, touched = issue.duplicate_of, bool(issue.duplicate_of)
+            unnamed = suggestion.values if issue.resolution.lower() == "duplicate" else ()  # Jira needs no link
+            chosen, touched = issue.duplicate_of or unnamed, bool(issue.duplicate_of)
         elif target := TARGETS.get(suggestion.kind):
             chosen, touched = target.value(issue, scales(project.config)), bool(issue.changes(target.field))
         else:

@@ -69,4 +69,7 @@ class Outcomes:
         usual = {name: replace(prediction, chances=prediction.usual) for name, prediction in labels.items()}
         self._trivial.add_labels(filed, final, usual, {}, self._scales)
         ended = {name: set(TARGETS[name].value(final, self._scales)) for name in advice}
-        return truth | {name: values for name, values in ended.items() if values} | {"duplicate": twins}
+        truth |= {name: values for name, values in ended.items() if values}
+        # An open bug may yet be marked, and people often resolve one as a duplicate without saying of which.
+        known = twins or (final.state == "resolved" and final.resolution.lower() != "duplicate")
+        return truth | ({"duplicate": twins} if known else {})

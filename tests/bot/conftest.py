@@ -29,6 +29,12 @@ class Result:
         return [json.loads(line) for line in self.out.splitlines()]
 
 
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {toml(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
 class Installation:
     """A configured bot and the sandbox tracker that it talks to."""
 
@@ -49,9 +55,7 @@ class Installation:
             | project,
         }
         lines = [
-            line
-            for name, keys in sections.items()
-            for line in [name, *(f"{k} = {json.dumps(v)}" for k, v in keys.items())]
+            line for name, keys in sections.items() for line in [name, *(f"{k} = {toml(v)}" for k, v in keys.items())]
         ]
         self.config.write_text("\n".join([*lines, extra]))
 
@@ -86,8 +90,8 @@ class Installation:
             command, env=os.environ | self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
 
-    def project(self):
-        return Workspace(load_config(self.config)).project("app")
+    def project(self, name="app"):
+        return Workspace(load_config(self.config)).project(name)
 
     def on_disk(self, text):
         return [

@@ -70,6 +70,12 @@ def test_the_example_loads_and_shows_every_setting_at_its_default(tmp_path):
         ),
         ({"tracker": {"token_env": "WRONG"}}, "trackers.main.token_env: "),
         ({"tracker": {"token_env": ""}}, "trackers.main.token_env: posting needs a token"),
+        ({"severities": {"S0": "sever"}}, "(did you mean severe?)"),
+        ({"thresholds": {"componnet": 0.9}}, "projects.app.thresholds.componnet: Input should be 'component'"),
+        ({"comment_template": "$finding\n$code"}, "$finding is not a placeholder (did you mean $findings?)"),
+        ({"visibility": "Developers"}, "projects.app.visibility: on "),
+        ({"apply": [{"on": "warning", "above": 0.9}]}, "projects.app.apply.0: a rule on warning needs a tag"),
+        ({"apply": [{"on": "priority", "abov": 0.9}]}, "(did you mean above?)"),
         ({"extra": "post = = true"}, "is not valid TOML"),
     ],
 )

@@ -155,3 +155,13 @@ def test_a_part_that_is_worse_than_the_trivial_answer_gives_way_to_the_built_in_
     model, found = promote(training, Model.built_in(project.config), {})
     assert training.model.quality.forest and not model.quality.forest
     assert found["query_quality"]["outcome"].startswith("rejected")
+
+
+def test_the_file_ranker_rests_until_enough_fixes_are_new_or_its_settings_change(trained):
+    trained("retrain")
+    found = parts(trained)
+    assert found["files"]["outcome"] == found["query_quality"]["outcome"] == "kept the live one: too few fixes are new"
+    assert found["severity"]["outcome"] == "promoted" and trained.project().memory.model()[1].quality.forest
+    trained.configure(exclude_paths=["docs/*"])
+    trained("retrain")
+    assert parts(trained)["files"]["outcome"] == "promoted"

@@ -12,6 +12,7 @@ from connectors.bugzilla.parse import parse_bug
 from connectors.issue import Attachment, rewind
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Sandbox
+from connectors.tracker import Edit, Rights
 from tests.factories import client, day, issue
 
 
@@ -92,9 +93,14 @@ def test_jira_requests_and_replies_follow_the_specification(shared, dialect, fil
         sandbox.comment("1", "text", private=number == 3)
     with SandboxServer(sandbox) as server:
         server.intercept = lambda request, carry_out: exchanges.append((request, carry_out())) or exchanges[-1][1]
-        tracker = client(server, severity_field="Severity")
+        tracker = client(server, severity_field="Severity", visibility="role:Developers")
         list(tracker.changed(day(0)))
         tracker.post(tracker.read("1"), "text")
+        tracker.edit(tracker.read("2"), Edit({"priority": "High", "severity": "S1", "components": "UI"}, ("tag",)))
+        assert tracker.projects() == {"P": "P"} and tracker.rights() == Rights(True, True)
+        assert tracker.vocabulary().severities == ["S1"]
+    changed = sandbox.issues["2"]
+    assert (changed.priority, changed.components, changed.keywords) == ("High", ("UI",), ("tag",))
 
     def check(value, content):
         schema = content["application/json"]["schema"]
@@ -108,7 +114,8 @@ def test_jira_requests_and_replies_follow_the_specification(shared, dialect, fil
             request.method.lower()
         ]
         assert set(request.query) <= {parameter["name"] for parameter in operation.get("parameters", ())}
-        check(reply.body, operation["responses"][str(reply.status)]["content"])
-        if request.method == "POST" and dialect == "jira-cloud":  # Data Center's calls a property's JSON a string
+        if reply.status != 204:
+            check(reply.body, operation["responses"][str(reply.status)]["content"])
+        if request.method != "GET" and dialect == "jira-cloud":  # Data Center's calls a property's JSON a string
             check(request.body, operation["requestBody"]["content"])
     assert len({request.path for request, _ in exchanges}) >= 8

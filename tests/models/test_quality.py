@@ -4,6 +4,7 @@ from math import log, sqrt
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestRegressor
 
 from connectors.issue import Attachment, Comment
 from models.localization.ranking import Ranking
@@ -12,6 +13,7 @@ from models.quality.completeness import items_held
 from models.quality.features.linguistic import readability_of
 from models.quality.features.registry import Q2P, features_of
 from models.quality.features.reporter import network_position
+from models.quality.forest import Forest
 from models.quality.model import train_quality, warning_threshold
 from models.skill import CannotTrain
 from tests.factories import Repo, day, issue, search
@@ -206,3 +208,12 @@ def test_the_forest_learns_and_asks_first_for_what_helps_in_this_project():
     assert "polysemy_max" not in model.features
     with pytest.raises(CannotTrain, match="too few of one kind"):
         train_quality(cases, np.ones(400, bool))
+
+
+def test_the_forest_votes_as_scikit_learns_own_does_where_values_are_missing():
+    random = np.random.default_rng(0)
+    rows = np.where(random.random((300, 6)) < 0.2, np.nan, random.random((300, 6))).astype(np.float32)
+    truth = (rows[:, 0] > 0.5) | np.isnan(rows[:, 1])
+    own = RandomForestRegressor(200, max_leaf_nodes=32, min_samples_leaf=5, max_features=0.2, random_state=0)
+    expected = own.fit(rows[:200], truth[:200]).predict(rows[200:])
+    assert Forest.fit(rows[:200], truth[:200]).votes(rows[200:]) == pytest.approx(expected, abs=1e-6)
