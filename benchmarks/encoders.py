@@ -26,6 +26,7 @@ VARIANTS: dict[str, dict[str, object]] = {
     "masked only": {"contrastive": False},
     "logs kept": {"tuning": "none", "drop_logs": False},
     "first token": {"tuning": "none", "pooling": "first"},
+    "whole reports": {"sentences": "whole"},
     "as in the paper": PLAIN | {"pooling": "first", "drop_logs": False},
 }
 SAMPLE = 900

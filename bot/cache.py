@@ -12,6 +12,7 @@ class FileCache:
         self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
         self._db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+            "PRAGMA mmap_size = 2000000000;"
             "CREATE TABLE IF NOT EXISTS cache (key TEXT, kind TEXT, value BLOB, PRIMARY KEY (key, kind))"
         )
 

@@ -4,7 +4,6 @@ import os
 import re
 import tomllib
 from datetime import time
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -12,7 +11,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError, ValidationInfo, model_validator
 
-from connectors.errors import InputError
+from connectors.errors import InputError, nearest
 from connectors.git.mirror import is_url
 from connectors.tracker import Site
 from models.settings import EncoderSettings, ModelSettings, Settings
@@ -206,12 +205,6 @@ def load_config(path: Path) -> Config:
     }
     local = {name: str(f.resolve()) for name, f in folders.items() if getattr(config.encoder, name) and f.is_dir()}
     return config.model_copy(update={"encoder": config.encoder.model_copy(update=local)})
-
-
-def nearest(word: str, choices: Any) -> str:
-    spelt = {choice.lower(): choice for choice in sorted(choices)}
-    close = get_close_matches(word.lower(), spelt, 1)
-    return f" (did you mean {spelt[close[0]]}?)" if close else ""
 
 
 def _explain(error: Any) -> str:

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.config import nearest
 from bot.mapping import SETTINGS, unmapped
 from bot.project import Project
-from connectors.errors import InputError
+from connectors.errors import InputError, nearest
 from connectors.git.links import fixing_commits
 from connectors.issue import FIXED
 from connectors.note import one_line

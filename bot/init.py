@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_plus
 
-from bot.config import nearest, read_token, variable_name, web_address
+from bot.config import read_token, variable_name, web_address
 from bot.mapping import propose_classes
 from bot.templates import render
 from connectors.detect import Detected, detect
-from connectors.errors import InputError, Refused, RepositoryError, TrackerError
+from connectors.errors import InputError, Refused, RepositoryError, TrackerError, nearest
 from connectors.git.mirror import is_url
 from connectors.git.repository import Repository
 from connectors.issue import FIXED, NOT_BUGS

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from bot.config import ProjectConfig, nearest
+from bot.config import ProjectConfig
+from connectors.errors import nearest
 from connectors.issue import FIXED, Issue
 from connectors.note import one_line
 from models.labels.scales import Scale

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from bot.cache import FileCache
-from bot.config import Config, nearest
+from bot.config import Config
 from bot.mapping import translate
 from bot.store.cursors import CursorStore
 from bot.store.database import explaining_failures, open_database
@@ -20,7 +20,7 @@ from bot.store.issues import IssueStore
 from bot.store.outbox import Outbox
 from bot.store.suggestions import SuggestionStore
 from bot.store.versions import Versions
-from connectors.errors import InputError, RepositoryError, TrackerError
+from connectors.errors import InputError, RepositoryError, TrackerError, nearest
 from connectors.git.codebase import Codebase
 from connectors.git.mirror import is_url, update_mirror
 from connectors.git.repository import Repository, without_credentials

@@ -1,5 +1,8 @@
 """Failures whose message is written for the person running the bot."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class InputError(Exception):
     """Something that the user can put right. It is shown as one line, without a traceback."""
@@ -36,3 +39,10 @@ class Refused(TrackerError):
 
 class Hidden(Refused):
     """The thing asked for is deleted, or this account may not see it."""
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A hint to put after a message, or nothing."""
+    spelt = {choice.lower(): choice for choice in sorted(choices)}
+    close = get_close_matches(word.lower(), spelt, 1)
+    return f" (did you mean {spelt[close[0]]}?)" if close else ""

@@ -1,6 +1,7 @@
 """One Bugzilla product, through python-bugzilla's REST backend."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -10,7 +11,7 @@ from bugzilla import Bugzilla
 from bugzilla.exceptions import BugzillaError, BugzillaHTTPError
 
 from connectors.bugzilla.parse import FIELDS, UNSET, parse_bug
-from connectors.errors import BadCredentials, Hidden, Refused, TrackerError, Unavailable
+from connectors.errors import BadCredentials, Hidden, Refused, TrackerError, Unavailable, nearest
 from connectors.issue import Comment, Issue
 from connectors.note import MARKER
 from connectors.tracker import Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of
@@ -64,9 +65,17 @@ class BugzillaTracker:
         if not self._verified:
             if self.site.token and self.site.user and not self._is_me(self.site.user):
                 raise BadCredentials(f"the API key does not belong to {self.site.user}", "user")
-            products = self._get("product", names=self.product, include_fields="name")["products"]
+            products = self._get("product", names=self.product, include_fields="name,components")["products"]
             if not products:
                 raise TrackerError(f"this account sees no product named {self.product!r}", "key")
+            # On PostgreSQL a search minds letter case, and silently finds nothing for a name that it does not know.
+            names = {component["name"].lower(): component["name"] for component in products[0].get("components", ())}
+            if unknown := [name for name in self.site.components if name.lower() not in names]:
+                raise TrackerError(
+                    f"there is no component {unknown[0]}{nearest(unknown[0], names.values())}", "components"
+                )
+            self.product = products[0]["name"]
+            self.site = replace(self.site, components=tuple(names[name.lower()] for name in self.site.components))
             self._verified = True
         return moment(self._get("time")["db_time"])
 

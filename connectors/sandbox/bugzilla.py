@@ -58,9 +58,9 @@ def _fields(sandbox: Sandbox) -> list[Json]:
 
 
 def _search(sandbox: Sandbox, request: Request, signed_in: bool) -> Reply:
-    bugs = sandbox.search(request.get("product"), signed_in)
+    bugs = [bug for bug in sandbox.search(request.get("product"), signed_in) if bug.project == request.get("product")]
     if components := request.query.get("component"):
-        bugs = [bug for bug in bugs if {*map(str.lower, components)} & {*map(str.lower, bug.components)}]
+        bugs = [bug for bug in bugs if {*components} & {*bug.components}]
     if since := request.get("last_change_time"):
         bugs = [bug for bug in bugs if bug.updated >= moment(since)]
     if (request.get("f1"), request.get("o1")) == ("bug_id", "greaterthan"):

@@ -196,3 +196,14 @@ def test_the_sandbox_command_serves_an_export_and_files_its_newest_bugs_afresh(i
             assert next(line for line in sandbox.stdout if line.strip()) == "Comment on 3:\n"
         finally:
             sandbox.kill()
+
+
+def test_bugzilla_names_may_be_in_any_case_and_a_misspelt_component_purges_nothing(install):
+    bot = install(bugs=20)
+    bot.configure(key="sample", components=["EDITOR"])
+    stored = bot("sync", "--json").json[0]["stored"]
+    bot.configure(components=["Edtor"])
+    assert (
+        "projects.app.components: there is no component Edtor (did you mean Editor?)" in bot("sync", succeeds=False).err
+    )
+    assert bot.project().issues.count() == stored > 0

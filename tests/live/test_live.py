@@ -12,11 +12,13 @@ from datetime import timedelta
 import pytest
 import requests
 
+from bot.rules import made
+from connectors.detect import detect
 from connectors.errors import BadCredentials, TrackerError
 from connectors.issue import rewind
 from connectors.kinds import KINDS
 from connectors.note import MARKER
-from connectors.tracker import Site
+from connectors.tracker import Edit, Site
 
 LIVE = {name.removeprefix("LIVE_").lower(): value for name, value in os.environ.items() if name.startswith("LIVE_")}
 pytestmark = pytest.mark.skipif("url" not in LIVE, reason="LIVE_URL does not name a tracker")
@@ -165,3 +167,30 @@ def test_a_restricted_bugzilla_bug_is_hidden_or_marked():
     assert connect().read(id) is None and id not in connect().ids()
     person("PUT", f"bug/{id}", cc={"add": [LIVE["user"]]})
     assert connect().read(id).restricted
+
+
+def test_the_tracker_is_detected_and_lists_its_values():
+    tracker = connect()
+    assert detect(LIVE["url"]).kind == LIVE["kind"] and LIVE["project"] in tracker.projects()
+    vocabulary = tracker.vocabulary()
+    assert vocabulary.priorities and vocabulary.resolutions and set(vocabulary.statuses.values()) == {True, False}
+    assert tracker.rights().comment
+
+
+def test_the_bots_own_edit_shows_in_the_history():
+    tracker = connect()
+    issue = tracker.read(file("Needs a tag"))
+    edit = Edit({} if issue.priority else {"priority": tracker.vocabulary().priorities[0]}, ("needs-info",))
+    tracker.edit(issue, edit)
+    assert made(tracker.read(issue.id), tracker.account) == edit
+
+
+@on_bugzilla
+def test_a_bugzilla_component_filter_and_a_private_comment():
+    id, tracker = (
+        file("In a component"),
+        connect(LIVE["project"].upper(), components=(LIVE["component"].upper(),), visibility="private"),
+    )
+    assert id in tracker.ids()
+    tracker.post(tracker.read(id), f"A test\n\n({MARKER})")
+    assert tracker.own_comment(tracker.read(id)).private and not connect(token="", user="").read(id).comments

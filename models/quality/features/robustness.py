@@ -49,7 +49,7 @@ def perturbation(ranking: Ranking) -> Features:
 
 def cohesion(ranking: Ranking) -> Features:
     """SAC and CT, and the textual similarity (fts) and path span (fps) of the listed files."""
-    vectors = unit_vectors(ranking.search, ranking.rows)
+    vectors = unit_vectors(ranking.search, ranking.rows).sorted_indices()
     cosines = (vectors @ vectors.T).toarray()
     top = cosines[:LISTED, :LISTED]
     folders = [set(PurePosixPath(ranking.search.code.paths.all[row]).parents) for row in ranking.rows[:LISTED]]

@@ -45,7 +45,7 @@ def unit_vectors(search: Search, rows: Array) -> csr_array:
     counts = search.code.counts[rows]
     weights = (1 + np.log(counts.data)) * search.code.idf[counts.indices]
     weights /= np.repeat(search.code.norms[rows], np.diff(counts.indptr))
-    return csr_array((weights, counts.indices, counts.indptr), counts.shape).sorted_indices()
+    return csr_array((weights, counts.indices, counts.indptr), counts.shape)
 
 
 def _coherence(search: Search) -> Array:

@@ -1,0 +1,183 @@
+"""Times the commands, the service, the page and its API as users call them, on a corpus behind the sandbox tracker.
+
+The corpus's newest bugs are held back and filed afresh. With --copies, its issues and files are multiplied.
+"""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import requests
+
+from benchmarks.corpora import parser, print_row
+from connectors.exports.files import read_export
+from connectors.git.repository import git
+from connectors.issue import Issue, rewind
+from connectors.sandbox.sample import commit_commands
+from connectors.sandbox.server import SandboxServer
+from connectors.sandbox.state import Reply, Request, Sandbox
+from models.archive import filing_order
+
+NEW, A_DAY = 60, 10
+ID_STEP = 1_000_000
+
+
+class Installation:
+    def __init__(self, folder: Path, server: SandboxServer, encoder: str, projects: int) -> None:
+        self.folder, self.server, self.sandbox = folder, server, server.sandbox
+        self.projects = projects
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.command = [sys.executable, "-m", "bot", "--config", str(folder / "config.toml")]
+        (folder / "config.toml").write_text(
+            f'[service]\npoll_seconds = 0.05\nport = {self.port}\n[encoder]\nreuse = "{encoder}"\n'
+            f'[trackers.main]\nkind = "bugzilla"\nurl = "{server.url}"\ntoken_env = "TOKEN"\n'
+            '[projects.app]\ntracker = "main"\nkey = "P"\nrepositories = ["code"]\n'
+            "post = true\nsettle_minutes = 0\nshow_files = true\ncomments_per_hour = 1000\n"
+            + "".join(
+                f'[trackers.t{n}]\nkind = "bugzilla"\nurl = "{server.url}"\n'
+                f'[projects.p{n}]\ntracker = "t{n}"\nkey = "P"\nrepositories = ["code"]\nsettle_minutes = 0\n'
+                for n in range(1, projects)
+            )
+        )
+
+    def time(self, label: str, *arguments: str) -> None:
+        start = time.perf_counter()
+        with subprocess.Popen([*self.command, *arguments], stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, f"{label} failed"
+        print_row(label, time.perf_counter() - start, usage.ru_maxrss // 1024)
+
+    def file(self, bug: Issue) -> Issue:
+        now = self.sandbox.now()
+        return self.sandbox.add(replace(rewind(bug), created=now, updated=now, attachments=(), reporter="someone"))
+
+    def commit(self, number: int) -> None:
+        stream = commit_commands(
+            self.sandbox.now() - timedelta(seconds=1), "Add a file", {f"New{number}.cs": "class New {}"}, "HEAD^0"
+        )
+        git(self.folder / "code", "fast-import", "--quiet", stdin="".join(stream))
+
+    def serve(self, bugs: list[Issue]) -> None:
+        """A bug's time runs from the search that returns it until the first project has commented."""
+        times: dict[bool, list[float]] = {False: [], True: []}
+        found: list[float] = []
+
+        def notice(request: Request, carry_out: Callable[[], Reply]) -> Reply:
+            reply = carry_out()
+            if request.path == "/rest/bug" and any(bug["summary"] == wanted.summary for bug in reply.body["bugs"]):
+                found.append(time.perf_counter())
+            return reply
+
+        wanted, self.server.intercept = bugs[0], notice
+        with subprocess.Popen([*self.command, "run"], stderr=subprocess.PIPE, text=True) as service:
+            assert service.stderr
+            try:
+                for number, wanted in enumerate(bugs):
+                    if committed := number % 3 == 2:
+                        self.commit(number)
+                    self.sandbox.clock_offset += timedelta(minutes=30)
+                    time.sleep(0.3)
+                    found.clear()
+                    key = self.file(wanted).key
+                    outcomes = (line for line in service.stderr if re.search(rf"INFO \w+: {key} ", line))
+                    next(outcomes)
+                    times[committed].append(time.perf_counter() - found[0])
+                    list(islice(outcomes, self.projects - 1))
+                print_row("The service's first bug", times[False].pop(0), "")
+                for label, own in (("A new bug", times[False]), ("A new bug after a commit", times[True])):
+                    print_row(
+                        f"{label}, median and 95th percentile",
+                        "{:.2f}, {:.2f}".format(*np.percentile(own, [50, 95])),
+                        "",
+                    )
+                self._browse(key, wanted)
+                status = Path(f"/proc/{service.pid}/status").read_text()
+                print_row("The service", "", int(status.partition("VmHWM:")[2].split()[0]) // 1024)
+            finally:
+                service.terminate()
+
+    def _browse(self, key: str, draft: Issue) -> None:
+        site, text = f"http://127.0.0.1:{self.port}", {"text": f"{draft.summary} again\n{draft.description}"}
+        for label, path, body in (
+            ("The list page, first", "/projects/app/issues", None),
+            ("The list page, again", "/projects/app/issues", None),
+            ("An issue's page", f"/projects/app/issues/{key}", None),
+            ("A draft through the API", "/api/projects/app/draft", text),
+        ):
+            start = time.perf_counter()
+            requests.request("POST" if body else "GET", site + path, json=body, timeout=600).raise_for_status()
+            print_row(label, time.perf_counter() - start, "")
+
+
+def multiplied(issues: list[Issue], copies: int) -> Iterator[Issue]:
+    """Each copy is of an earlier era, and has words of its own."""
+    span = issues[-1].created - issues[0].created
+    for copy in range(1, copies):
+        for issue in issues:
+            id, filed = str(int(issue.id) + copy * ID_STEP), issue.created - copy * span / copies
+            yield replace(issue, id=id, key=id, created=filed - span, summary=f"{issue.summary} w{id}", duplicate_of=())
+    yield from issues
+
+
+def copy_code(source: str, target: Path, before: float, copies: int) -> None:
+    """The history until then. Further copies of the tree come in one last commit."""
+    git(
+        target.parent,
+        "clone",
+        "--quiet",
+        "--bare",
+        "--shared",
+        "--single-branch",
+        str(Path(source).resolve()),
+        target.name,
+    )
+    tip = git(target, "rev-list", "-1", "--first-parent", f"--before=@{int(before)}", "HEAD").decode().strip()
+    git(target, "update-ref", "refs/heads/main", tip)
+    git(target, "symbolic-ref", "HEAD", "refs/heads/main")
+    tree = git(target, "rev-parse", "HEAD^{tree}").decode().strip()
+    start = f"commit refs/heads/main\ncommitter Sample <sample@example.org> {int(before)} +0000\ndata 0\nfrom {tip}\n"
+    git(target, "fast-import", "--quiet", stdin=start + "".join(f"M 040000 {tree} copy{n}\n" for n in range(1, copies)))
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--copies", type=int, default=1)
+    options.add_argument("--projects", type=int, default=1, help="the others preview the same issues")
+    options.add_argument("--encoder", default="", help="an encoder's folder to reuse, which saves tuning")
+    arguments = options.parse_args()
+    name, _, repository = arguments.corpora[0].partition("=")
+    records = read_export(arguments.folder / f"{name}.issues.jsonl.gz")
+    issues = sorted((record for record in records if isinstance(record, Issue)), key=filing_order)
+    older, held = issues[: -NEW - A_DAY], issues[-NEW - A_DAY :]
+    sandbox = Sandbox("bugzilla", "P", multiplied(older, arguments.copies))
+    os.environ["TOKEN"] = sandbox.token
+    with tempfile.TemporaryDirectory() as scratch, SandboxServer(sandbox) as server:
+        copy_code(repository, Path(scratch, "code"), held[0].created.timestamp(), arguments.copies)
+        bot = Installation(Path(scratch), server, arguments.encoder, arguments.projects)
+        print_row(f"{len(sandbox.issues)} issues", "seconds", "MB")
+        bot.time("sync", "sync")
+        bot.time("The first retrain", "retrain")
+        for bug in held[:A_DAY]:
+            filed = bot.file(bug)
+        bot.time("sync of a day's issues", "sync")
+        bot.time("suggest, of a new issue, from cold", "suggest", "--project", "app", filed.key)
+        bot.time("The nightly retrain", "retrain")
+        bot.time("poll, of a day's issues", "poll")
+        for label, command in (("poll, idle", "poll"), ("status", "status"), ("--help", "--help")):
+            bot.time(label, command)
+        bot.serve(held[A_DAY:])
+
+
+if __name__ == "__main__":
+    main()
