@@ -110,8 +110,8 @@ def keyword_search(corpus: Corpus) -> Iterator[Row]:
                 start = time.perf_counter()
                 best = keywords.evolve(rank, len(search.terms), 5, np.random.default_rng(0))
                 costs[side] += time.perf_counter() - start
-                ranks.append(int(lucene(best[None])[0]))
-    yield f"Keyword search, to Lucene ranks {ranks[::2]} and {ranks[1::2]}", "ms a bug", *(1000 * costs / 5)
+                ranks.append(int(rank(best[None])[0]))
+    yield f"Keyword search, to ranks {ranks[::2]} and {ranks[1::2]}", "ms a bug", *(1000 * costs / 5)
 
 
 def index_moves(corpus: Corpus) -> Iterator[Row]:

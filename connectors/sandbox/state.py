@@ -55,11 +55,14 @@ class Sandbox:
         return now.replace(microsecond=0 if self.dialect == "bugzilla" else now.microsecond // 1000 * 1000)
 
     def add(self, issue: Issue) -> Issue:
-        number = issue.key.rpartition("-")[2]
-        key = number if self.dialect == "bugzilla" else f"{self.project}-{number}"
+        """Its keys are respelt, since it may come from another kind of tracker."""
+        prefix = "" if self.dialect == "bugzilla" else f"{self.project}-"
+        key, *originals = (prefix + key.rpartition("-")[2] for key in (issue.key, *issue.duplicate_of))
         with self.lock:
             self._last_id = max(self._last_id, int(issue.id))
-            self.issues[issue.id] = replace(issue, key=key, project=self.project, history=issue.history or ())
+            self.issues[issue.id] = replace(
+                issue, key=key, project=self.project, duplicate_of=tuple(originals), history=issue.history or ()
+            )
             return self.issues[issue.id]
 
     def file(self, summary: str, description: str = "", **fields: Any) -> Issue:

@@ -61,6 +61,13 @@ def test_an_issue_arrives_whole_and_rewinds_to_its_filing(server):
     assert replace(rewind(found), markup="plain", kind="") == filed
 
 
+@pytest.mark.parametrize("original", ["1", "OTHER-1"])
+def test_a_duplicate_from_another_kind_of_tracker_is_served_in_this_ones_spelling(server, original):
+    first = server.sandbox.add(issue(1, "Crash"))
+    server.sandbox.add(issue(2, "Crash", state="resolved", resolution="DUPLICATE", duplicate_of=(original,)))
+    assert scan(client(server))["2"].duplicate_of == (first.key,)
+
+
 def test_long_histories_and_threads_are_not_cut_short(server):
     server.sandbox.add(issue(1, priority="P0"))
     for number in range(1, 131):
