@@ -86,9 +86,8 @@ def fit_files(corpora: Sequence[Corpus]) -> dict[str, dict[str, float]]:
         found.append(ranks(own, weights))
         quality = separation(evidence[-1][:, 0], found[-1] <= LISTED).score
         print_row(name, len(own), *figures(np.array(baseline[name])), *figures(found[-1]), quality)
-    print_row(
-        "without", "top 1", "top 5", "MRR", "loss"
-    )  # fitted on the older half of each corpus's bugs, scored on the rest
+    # Fitted on the older half of each corpus's bugs, and scored on the rest.
+    print_row("without", "top 1", "top 5", "MRR", "loss")
     for group in ["nothing", *dict.fromkeys(name.partition(".")[0] for name in own[0][0].names), HISTORY]:
         reduced = [[(without(group, case), fixed) for case, fixed in own] for own in cases.values()]
         prior = pooled([own[: len(own) // 2] for own in reduced])

@@ -75,7 +75,7 @@ class Installation:
 
         def notice(request: Request, carry_out: Callable[[], Reply]) -> Reply:
             reply = carry_out()
-            if request.path == "/rest/bug" and any(bug["summary"] == wanted.summary for bug in reply.body["bugs"]):
+            if request.path == "/rest/bug" and any(str(bug["id"]) == wanted.id for bug in reply.body["bugs"]):
                 found.append(time.perf_counter())
             return reply
 

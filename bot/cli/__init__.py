@@ -1,5 +1,6 @@
 """The `bot` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -13,10 +14,9 @@ from connectors.errors import InputError
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # an issue's text may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # on matrices this small, more threads mostly wait for each other
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on matrices this small, more mostly wait for each other
     gc.set_threshold(100_000)  # a history is millions of objects that stay; by default each is searched many times
+    atexit.register(gc.freeze)  # or freeing them one by one would delay the exit
     try:
         app(prog_name="bot")
     except InputError as error:

@@ -30,16 +30,17 @@ def load(folder: Path) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     # On a CPU the fused attention is slow to differentiate in bf16.
     network = transformers.RobertaForMaskedLM.from_pretrained(folder, use_safetensors=True, attn_implementation="eager")
-    return network.to("cuda" if torch.cuda.is_available() else "cpu"), transformers.AutoTokenizer.from_pretrained(
-        folder
-    )
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return network.to(device), transformers.AutoTokenizer.from_pretrained(folder)
 
 
 def _download(base: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     if isinstance(weights := base.count("/") == 1 and try_to_load_from_cache(base, FILES[-1], revision=revision), str):
         return Path(weights).parent
+    from huggingface_hub import snapshot_download
+
     try:
         snapshot_download(base, revision=revision, allow_patterns=FILES[:-1])  # the weights mark it complete
         return Path(snapshot_download(base, revision=revision, allow_patterns=FILES))

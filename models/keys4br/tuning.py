@@ -38,12 +38,8 @@ class Tuned:
 class _Objective(torch.nn.Module):
     def __init__(self, network: Any, tokenizer: Any, settings: EncoderSettings) -> None:
         super().__init__()
-        self.roberta, self.lm_head, self.tokenizer, self.settings = (
-            network.roberta,
-            network.lm_head,
-            tokenizer,
-            settings,
-        )
+        self.roberta, self.lm_head = network.roberta, network.lm_head
+        self.tokenizer, self.settings = tokenizer, settings
 
     def forward(self, batch: list[Pair]) -> Any:
         truth, present = self._pad([text for text, _ in batch])
@@ -75,9 +71,8 @@ class _Objective(torch.nn.Module):
 def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Tuned:
     torch.manual_seed(113)
     network, tokenizer = base.load(folder)
-    adapter = ADAPTERS[settings.tuning](
-        _Objective(network, tokenizer, settings).eval()
-    )  # dropout would cost a quarter of the time
+    objective = _Objective(network, tokenizer, settings).eval()  # dropout would cost a quarter of the time
+    adapter = ADAPTERS[settings.tuning](objective)
     groups = [{"params": [p for p in network.roberta.parameters() if p.requires_grad], "lr": adapter.learning_rate}]
     with safe_open(folder / "model.safetensors", "pt") as stored:
         if "lm_head.dense.weight" not in set(stored.keys()):  # a sentence encoder has no head, so one is learnt
