@@ -3,17 +3,17 @@
 The corpus's newest bugs are held back and filed afresh. With --copies, its issues and files are multiplied.
 """
 
+import json
 import os
-import re
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -33,21 +33,22 @@ ID_STEP = 1_000_000
 
 
 class Installation:
-    def __init__(self, folder: Path, server: SandboxServer, encoder: str, projects: int) -> None:
+    def __init__(self, folder: Path, server: SandboxServer, encoder: str, components: list[str]) -> None:
         self.folder, self.server, self.sandbox = folder, server, server.sandbox
-        self.projects = projects
+        self.others = len(components)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.command = [sys.executable, "-m", "bot", "--config", str(folder / "config.toml")]
         (folder / "config.toml").write_text(
-            f'[service]\npoll_seconds = 0.05\nport = {self.port}\n[encoder]\nreuse = "{encoder}"\n'
+            f"[service]\npoll_seconds = {5 if components else 0.05}\nport = {self.port}\n"
+            f'[encoder]\nreuse = "{encoder}"\n'
             f'[trackers.main]\nkind = "bugzilla"\nurl = "{server.url}"\ntoken_env = "TOKEN"\n'
             '[projects.app]\ntracker = "main"\nkey = "P"\nrepositories = ["code"]\n'
             "post = true\nsettle_minutes = 0\nshow_files = true\ncomments_per_hour = 1000\n"
             + "".join(
                 f'[trackers.t{n}]\nkind = "bugzilla"\nurl = "{server.url}"\n'
-                f'[projects.p{n}]\ntracker = "t{n}"\nkey = "P"\nrepositories = ["code"]\nsettle_minutes = 0\n'
-                for n in range(1, projects)
+                f'[projects.p{n}]\ntracker = "t{n}"\nkey = "P"\ncomponents = [{json.dumps(name)}]\n'
+                for n, name in enumerate(components)
             )
         )
 
@@ -75,7 +76,8 @@ class Installation:
 
         def notice(request: Request, carry_out: Callable[[], Reply]) -> Reply:
             reply = carry_out()
-            if request.path == "/rest/bug" and any(str(bug["id"]) == wanted.id for bug in reply.body["bugs"]):
+            searching = request.path == "/rest/bug" and "component" not in request.query
+            if searching and any(str(bug["id"]) == wanted.id for bug in reply.body["bugs"]):
                 found.append(time.perf_counter())
             return reply
 
@@ -90,10 +92,8 @@ class Installation:
                     time.sleep(0.3)
                     found.clear()
                     key = self.file(wanted).key
-                    outcomes = (line for line in service.stderr if re.search(rf"INFO \w+: {key} ", line))
-                    next(outcomes)
+                    next(line for line in service.stderr if f"INFO app: {key} " in line)
                     times[committed].append(time.perf_counter() - found[0])
-                    list(islice(outcomes, self.projects - 1))
                 print_row("The service's first bug", times[False].pop(0), "")
                 for label, own in (("A new bug", times[False]), ("A new bug after a commit", times[True])):
                     print_row(
@@ -102,8 +102,11 @@ class Installation:
                         "",
                     )
                 self._browse(key, wanted)
-                status = Path(f"/proc/{service.pid}/status").read_text()
-                print_row("The service", "", int(status.partition("VmHWM:")[2].split()[0]) // 1024)
+                print_row("The service", "", megabytes(service.pid))
+                for n in range(self.others):
+                    address = f"http://127.0.0.1:{self.port}/api/projects/p{n}/draft"
+                    requests.post(address, json={"text": wanted.summary}, timeout=600).raise_for_status()
+                print_row(f"The service, with {self.others} more projects' models loaded", "", megabytes(service.pid))
             finally:
                 service.terminate()
 
@@ -118,6 +121,10 @@ class Installation:
             start = time.perf_counter()
             requests.request("POST" if body else "GET", site + path, json=body, timeout=600).raise_for_status()
             print_row(label, time.perf_counter() - start, "")
+
+
+def megabytes(process: int) -> int:
+    return int(Path(f"/proc/{process}/status").read_text().partition("VmRSS:")[2].split()[0]) // 1024
 
 
 def multiplied(issues: list[Issue], copies: int) -> Iterator[Issue]:
@@ -153,7 +160,9 @@ def copy_code(source: str, target: Path, before: float, copies: int) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--copies", type=int, default=1)
-    options.add_argument("--projects", type=int, default=1, help="the others preview the same issues")
+    options.add_argument(
+        "--projects", type=int, default=1, help="each of the others is a small component, with no code"
+    )
     options.add_argument("--encoder", default="", help="an encoder's folder to reuse, which saves tuning")
     arguments = options.parse_args()
     name, _, repository = arguments.corpora[0].partition("=")
@@ -164,16 +173,21 @@ def main() -> None:
     os.environ["TOKEN"] = sandbox.token
     with tempfile.TemporaryDirectory() as scratch, SandboxServer(sandbox) as server:
         copy_code(repository, Path(scratch, "code"), held[0].created.timestamp(), arguments.copies)
-        bot = Installation(Path(scratch), server, arguments.encoder, arguments.projects)
+        sizes = Counter(name for issue in older for name in issue.components)
+        small = [name for name, size in sizes.most_common()[::-1] if size >= 30]
+        bot = Installation(Path(scratch), server, arguments.encoder, small[: arguments.projects - 1])
+        own = "--project", "app"
         print_row(f"{len(sandbox.issues)} issues", "seconds", "MB")
-        bot.time("sync", "sync")
-        bot.time("The first retrain", "retrain")
+        bot.time("sync", "sync", *own)
+        bot.time("The first retrain", "retrain", *own)
+        for command in ("sync", "retrain") if bot.others else ():
+            bot.time(f"{command} of all {bot.others + 1} projects", command)
         for bug in held[:A_DAY]:
             filed = bot.file(bug)
-        bot.time("sync of a day's issues", "sync")
-        bot.time("suggest, of a new issue, from cold", "suggest", "--project", "app", filed.key)
-        bot.time("The nightly retrain", "retrain")
-        bot.time("poll, of a day's issues", "poll")
+        bot.time("sync of a day's issues", "sync", *own)
+        bot.time("suggest, of a new issue, from cold", "suggest", *own, filed.key)
+        bot.time("The nightly retrain", "retrain", *own)
+        bot.time("poll, of a day's issues", "poll", *own)
         for label, command in (("poll, idle", "poll"), ("status", "status"), ("--help", "--help")):
             bot.time(label, command)
         bot.serve(held[A_DAY:])
