@@ -63,8 +63,7 @@ class Linker:
     def __init__(self, cache: Cache, patterns: Sequence[str] = ()) -> None:
         self._cache, self._patterns = cache, patterns
         self._cited = Memo(cache, "cited-fixes-1", _cited_fixes)
-        self._readings: dict[tuple[str, ...], Memo[LandedCommit]] = {}
-        self._commits = _Commits([], (), [])
+        self._commits = _Commits(())
 
     def links(self, issues: Sequence[Issue], history: Sequence[LandedCommit]) -> list[Link]:
         """Every commit made for one of the issues."""
@@ -90,23 +89,29 @@ class Linker:
         return list(links.values())
 
     def _read(self, history: Sequence[LandedCommit], projects: tuple[str, ...]) -> "_Commits":
-        if self._commits.history is not history or self._commits.projects != projects:
-            if projects not in self._readings:
-                kind = f"mentions-1-{crc32(repr((projects, self._patterns)).encode())}"
-                self._readings[projects] = Memo(self._cache, kind, partial(_reading, projects, self._patterns))
-            self._commits = _Commits(history, projects, self._readings[projects].of([c.id for c in history], history))
+        """Where the history has only grown, only the new commits are read."""
+        if self._commits.projects != projects or history[: len(self._commits.history)] != self._commits.history:
+            self._commits = _Commits(projects)
+        new = history[len(self._commits.history) :]
+        kind = f"mentions-1-{crc32(repr((projects, self._patterns)).encode())}"
+        readings = Memo(self._cache, kind, partial(_reading, projects, self._patterns)).of([c.id for c in new], new)
+        self._commits.extend(new, readings)
         return self._commits
 
 
 class _Commits:
     """What a history's messages say. Prefixes and `mentioned` are only of the commits that could be fixes."""
 
-    def __init__(self, history: Sequence[LandedCommit], projects: tuple[str, ...], readings: list[bytes]) -> None:
-        self.history, self.projects = history, projects
+    def __init__(self, projects: tuple[str, ...]) -> None:
+        self.projects = projects
+        self.history: list[LandedCommit] = []
         self.reverted: dict[str, float] = {}
         self.by_prefix: dict[str, list[LandedCommit]] = defaultdict(list)
         self.mentioned: list[tuple[LandedCommit, str]] = []
-        for commit, reading in zip(history, readings, strict=True):
+
+    def extend(self, commits: Sequence[LandedCommit], readings: list[bytes]) -> None:
+        self.history += commits
+        for commit, reading in zip(commits, readings, strict=True):
             is_revert, named = json.loads(reading) if reading else (False, ())
             if is_revert:
                 self.reverted |= {id[:7]: self.reverted.get(id[:7], commit.landed) for id in named}

@@ -32,23 +32,25 @@ class ChangeLog:
         self.width = 1  # column 0 stands for a file that no commit shows
         self.commits: list[LandedCommit] = []
         self._rows: list[list[int]] = []
+        self._says_fix: list[bool] = []
         self._packed: Memo[LandedCommit] = previous._packed if previous else Memo(cache, "message-1", _message)
         if previous and history[: len(previous.history)] == previous.history:
             self.identities, self.width = dict(previous.identities), previous.width
-            self.commits, self._rows = list(previous.commits), list(previous._rows)
+            self.commits, self._rows, self._says_fix = previous.commits[:], previous._rows[:], previous._says_fix[:]
             history = history[len(previous.history) :]
         for commit in history:
             self._identify(commit)
             if 0 < len(commit.edits) <= SWEEPING:
                 self.commits.append(commit)
                 self._rows.append(sorted({self.identities[edit.path][0] for edit in commit.edits}))
+                self._says_fix.append("fix" in (said := commit.message.lower()) or "bug" in said)
         rows = self._rows
         self.sizes = np.array([len(row) for row in rows], int)
         columns = np.fromiter(chain.from_iterable(rows), np.int32)
         starts = np.cumsum([0, *self.sizes], dtype=np.int32)
         self.edits = csr_array((np.ones(len(columns)), columns, starts), (len(rows), self.width))
         self.times = np.array([commit.time for commit in self.commits], float)
-        self.says_fix = np.array(["fix" in (said := c.message.lower()) or "bug" in said for c in self.commits], bool)
+        self.says_fix = np.array(self._says_fix, bool)
         self._looked_up: tuple[Paths | None, Array] = None, np.zeros(0)
         self._landed = [commit.landed for commit in self.commits]
 

@@ -161,3 +161,20 @@ def test_what_counts_as_a_fix(repo):
 
     assert known(30) == {"1": [fix], "4": [silent]}
     assert known(14) == {"1": [fix], "3": [undone]}
+
+
+def test_a_linker_that_is_kept_follows_new_commits_reverts_and_a_rewritten_history(repo):
+    linker, bugs = Linker(NoCache()), [issue(id, "Crash", filed=0) for id in (11, 12)]
+
+    def linked():
+        links = linker.links(bugs, codebase(repo.folder).history)
+        return {(link.issue_id, link.commit.id) for link in links if link.holds_at(day(9).timestamp())}
+
+    first = repo.commit(1, "Bug 11: stop it", {"a.py": "one"})
+    assert linked() == {("11", first)}
+    second = repo.commit(2, "Bug 12: stop that", {"b.py": "two"})
+    assert linked() == {("11", first), ("12", second)}
+    repo.commit(3, f"Revert it\n\nThis reverts commit {first}.", {"a.py": None})
+    assert linked() == {("12", second)}
+    repo.git("reset", "-q", "--hard", first)
+    assert linked() == {("11", first)}
