@@ -20,7 +20,10 @@ from models.localization.signals.text import bm25, cosine, tfidf_cosines
 @shared
 def buglocator(search: Search) -> Array:
     """Zhou, Zhang and Lo, 2012: cosine, favouring long files, mixed with the files of similar bugs."""
-    text = cosine(search) * expit(_min_max(search.code.lengths))
+    # Scaled as in its released code. Between the shortest and the longest, one huge file would flatten the factor.
+    lengths = search.code.lengths
+    low, high = max(lengths.mean() - 3 * lengths.std(), 0), lengths.mean() + 3 * lengths.std()
+    text = cosine(search) * expit(6 * np.clip((lengths - low) / (high - low or 1), 0, 1))
     return 0.8 * _min_max(text) + 0.2 * _min_max(_similar_bugs(search))
 
 

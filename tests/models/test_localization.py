@@ -147,6 +147,13 @@ def test_buglocator_gives_a_fifth_to_similar_bugs_and_amalgam_adds_recent_fixes(
     )
 
 
+def test_buglocator_favours_the_longer_of_two_equally_similar_files(repo):
+    repo.commit(0, files={"a.py": "apple", "b.py": "apple apple apple", "c.py": "pear pear"})
+    found = search(repo, "apple")
+    # The mean length is 2 and its deviation 0.816, so 0 to 4.449 becomes 0 to 6, and the factors 0.794 and 0.983.
+    assert by_path(found, TECHNIQUES["buglocator"](found)) == pytest.approx({"a.py": 0.646, "b.py": 0.8}, abs=1e-3)
+
+
 def test_brtracer_boosts_frames_and_what_they_refer_to(app):
     found = search(app, "Crash", TRACE)
     scores = by_path(found, TECHNIQUES["brtracer"](found))
