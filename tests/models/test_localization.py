@@ -119,7 +119,7 @@ def test_a_fix_that_landed_after_the_filing_is_not_seen(app):
     [
         ("The caption is not drawn", "", "app/ui/Window.java"),
         ("Fails in paintTitle", "The title stays empty.", "app/ui/Window.java"),
-        ("Crash on open with a timeout", TRACE, "app/net/Socket.java"),
+        ("Crash on open with a proxy timeout", TRACE, "app/net/Socket.java"),
     ],
 )
 def test_every_technique_finds_a_plain_case(app, technique, summary, description, expected):
