@@ -53,10 +53,8 @@ def replay(project: Project, parts: Sequence[str], progress: Progress) -> tuple[
         training.learn_labels(EncoderChoice(project, live.summary["parts"]["encoder"] if live else {}))
     outcomes = Outcomes(project.memory.knowledge(), training, "files" in parts, "labels" in parts)
     later = [i for i in issues if i.created >= cut and i.is_bug and ("labels" in parts or i.id in outcomes.fixed)]
-    replayed = []
-    for triage in triage_all(
-        project, later, promote(training, Model.built_in(project.config), {})[0], progress, "files" in parts
-    ):
+    model, replayed = promote(training, Model.built_in(project.config), {})[0], []
+    for triage in triage_all(project, later, model, progress, "files" in parts):
         comment = write_comment(project, triage)
         truth = outcomes.add(
             triage.report, triage.labels, comment.advice, triage.duplicates, triage.files, triage.quality

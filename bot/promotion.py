@@ -29,7 +29,8 @@ def promote(training: Training, live: Model, records: Parts, keep_code: bool = F
             continue
         if not skill:
             built_in = name == "duplicates" or (name in OF_CODE and training.knowledge.searcher)
-            parts[name] = {"outcome": f"not trained: {training.untrained[name]}{BUILT_IN_SERVES if built_in else ''}"}
+            why = training.untrained.get(name, "it was not asked for")
+            parts[name] = {"outcome": f"not trained: {why}{BUILT_IN_SERVES if built_in else ''}"}
             continue
         recent = "measure" in record and 0 <= now - record["trained"] < LONGEST_HOLD
         comparable = recent and (same_technique or name not in OF_CODE)

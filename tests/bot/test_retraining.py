@@ -120,6 +120,7 @@ def test_evaluate_scores_the_newest_part_and_changes_no_model(trained):
     assert figures["component_top1"] == (1, 54) and figures["advice_precision"][0] > 0.9
     assert {row["field"] for row in tables_["thresholds"]} == {"severity", "priority", "component"}
     assert live_version(trained) == 1 and "files_top1" in trained("evaluate", "--only", "files").out
+    assert "component_top1" in trained("evaluate", "--only", "labels").out
 
 
 def test_evaluate_follows_the_papers_beside_the_constant_guess(trained):
