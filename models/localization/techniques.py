@@ -20,7 +20,7 @@ from models.localization.signals.text import bm25, cosine, tfidf_cosines
 @shared
 def buglocator(search: Search) -> Array:
     """Zhou, Zhang and Lo, 2012: cosine, favouring long files, mixed with the files of similar bugs."""
-    # Scaled as in its released code. Between the shortest and the longest, one huge file would flatten the factor.
+    # Scaled as in Bench4BL's copy. Between the shortest and the longest, one huge file would flatten the factor.
     lengths = search.code.lengths
     low, high = max(lengths.mean() - 3 * lengths.std(), 0), lengths.mean() + 3 * lengths.std()
     text = cosine(search) * expit(6 * np.clip((lengths - low) / (high - low or 1), 0, 1))
