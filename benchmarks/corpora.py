@@ -9,8 +9,8 @@ from datetime import datetime
 from pathlib import Path
 
 from bot.config import Config
+from bot.importing import import_files
 from bot.project import Project, Workspace
-from bot.sync import import_files
 from models.evaluation.figures import time_cut
 from models.progress import silent
 from models.training import Training

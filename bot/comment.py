@@ -65,7 +65,7 @@ def as_json(project: Project, triage: Triage, comment: Comment) -> dict[str, Any
     for name, target in TARGETS.items():
         chances = {k: round(p, 4) for k, p in triage.labels[name].chances.items()} if name in triage.labels else None
         record[name] = chances[YES] if chances and not target.field else chances
-    files = [(project.codebase.split(file.path), file.score) for file in triage.files]
+    files = [(project.code.codebase.split(file.path), file.score) for file in triage.files]
     return record | {
         "advice": comment.advice,
         "duplicates": [{"issue": found.issue.key, "score": round(found.score, 4)} for found in triage.duplicates],
@@ -158,9 +158,11 @@ class _Writer:
         reason = next((r for r in file.reasons if not r.issue or self.citable(r.issue)), None)
         if not reason:
             return None
-        repository, path = self.project.codebase.split(file.path)
+        repository, path = self.project.code.codebase.split(file.path)
         url = self.project.config.file_urls.get(repository, "").replace("{path}", quote(path))
-        url = url.replace("{commit}", self.project.codebase.repositories[repository].commit_at(self.triage.report.time))
+        url = url.replace(
+            "{commit}", self.project.code.codebase.repositories[repository].commit_at(self.triage.report.time)
+        )
         detail = [_cite(reason.issue)] if reason.issue else _quoted(reason.words)
         return ("  ", FileName(file.path, url), f" ({reason.text}", *([" ", *detail] if detail else []), ")")
 

@@ -108,6 +108,7 @@ class ProjectConfig(ModelSettings):
     post: bool = False
     settle_minutes: float = Field(3, ge=0)
     show_files: bool = False
+    quote_summaries: bool = False
     file_urls: dict[str, Annotated[str, AfterValidator(web_address)]] = {}
     commit_patterns: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     exclude_paths: tuple[str, ...] = ()

@@ -90,15 +90,18 @@ def _mappings(project: Project) -> Results:
 
 
 def _repository(project: Project) -> Results:
-    if not project.sources:
+    if not project.code.sources:
         yield "warning", "there is none, so no files and no warning: set `repositories`"
         return
-    if error := next(iter(project.fetch_code()), None):
+    if error := next(iter(project.code.fetch()), None):
         raise error
-    project.codebase.refresh()
-    files = sum(bool(edit.new) for edit in project.codebase.difference(None, project.codebase.revision_at(time.time())))
+    project.code.codebase.refresh()
+    files = sum(
+        bool(edit.new)
+        for edit in project.code.codebase.difference(None, project.code.codebase.revision_at(time.time()))
+    )
     if files:
-        yield "ok", f"{files} source files, {len(project.codebase.history)} commits"
+        yield "ok", f"{files} source files, {len(project.code.codebase.history)} commits"
     else:
         yield "failure", "its default branch has no source files: check its HEAD, and `exclude_paths`"
 

@@ -102,5 +102,5 @@ def _history(project: Project) -> list[Issue]:
         raise InputError(
             f"{project.name} has {len(issues)} issues, and it takes {FEWEST_ISSUES}: run `bot sync` or `bot import`"
         )
-    project.fetch_code()
+    project.code.fetch()
     return issues

@@ -39,7 +39,7 @@ class Memory:
         project, issues = self._project, self._project.issues.all() if issues is None else issues
         if issues != self._issues:
             self._issues, self._archive = issues, Archive(issues, self._archive)
-        return Knowledge(self._archive, self._current_searcher() if project.sources else None)
+        return Knowledge(self._archive, self._current_searcher() if project.code.sources else None)
 
     def training(self, as_of: datetime | None, progress: Progress) -> "Training":
         """Set up on the issues as they stood then."""
@@ -78,17 +78,17 @@ class Memory:
 
     def _current_searcher(self) -> Searcher:
         project, archive, last = self._project, self._archive, self._searcher
-        sources = zip(project.sources.values(), project.codebase.repositories.values(), strict=True)
+        sources = zip(project.code.sources.values(), project.code.codebase.repositories.values(), strict=True)
         if any(is_url(source) and not repository.folder.exists() for source, repository in sources):
-            project.fetch_code()
-        project.codebase.refresh()
-        if self._changes.history is not project.codebase.history:
-            self._changes = ChangeLog(project.codebase.history, project.cache, self._changes)
+            project.code.fetch()
+        project.code.codebase.refresh()
+        if self._changes.history is not project.code.codebase.history:
+            self._changes = ChangeLog(project.code.codebase.history, project.cache, self._changes)
         if not last or last.archive is not archive or last.changes is not self._changes:
-            links = self._linker.links(archive.issues, project.codebase.history)
+            links = self._linker.links(archive.issues, project.code.codebase.history)
             last = self._searcher = Searcher(self._index, self._changes, archive, links)
         return last
 
     @cached_property
     def _index(self) -> CodeIndex:
-        return CodeIndex(self._project.codebase, self._project.cache)
+        return CodeIndex(self._project.code.codebase, self._project.cache)

@@ -41,7 +41,7 @@ def poll(project: Project, carry_on: Callable[[], bool] = lambda: True) -> Round
         if _due(project, entry, now)
     ]
     if due:
-        project.fetch_code()
+        project.code.fetch()
     for entry in due:
         try:
             if _over_cap(project) and entry.state == State.DELAYED:

@@ -1,17 +1,16 @@
 """Everything that belongs to one configured project. Each part is opened when first used."""
 
-import hashlib
 import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from bot.cache import FileCache
+from bot.code import ProjectCode
 from bot.config import Config
 from bot.mapping import translate
 from bot.store.cursors import CursorStore
@@ -21,9 +20,6 @@ from bot.store.outbox import Outbox
 from bot.store.suggestions import SuggestionStore
 from bot.store.versions import Versions
 from connectors.errors import InputError, RepositoryError, TrackerError, nearest
-from connectors.git.codebase import Codebase
-from connectors.git.mirror import is_url, update_mirror
-from connectors.git.repository import Repository, without_credentials
 from connectors.kinds import KINDS
 from connectors.note import Note
 from connectors.tracker import Tracker
@@ -86,6 +82,7 @@ class Project:
         self.cursors = CursorStore(workspace.engine, name)
         self.outbox = Outbox(workspace.engine, name, self.config.tracker)
         self.versions = Versions(workspace.engine, name, workspace.config.data_dir / "models" / name)
+        self.code = ProjectCode(name, self.config, workspace.config.data_dir / "mirrors", self.cache)
 
     @cached_property
     def tracker(self) -> Tracker:
@@ -97,41 +94,8 @@ class Project:
 
         return Memory(self)
 
-    @cached_property
-    def codebase(self) -> Codebase:
-        repositories = {name: Repository(self._folder(source)) for name, source in self.sources.items()}
-        return Codebase(repositories, self.cache, self.config.exclude_paths)
-
-    @cached_property
-    def sources(self) -> dict[str, str]:
-        """Each repository's path or URL, by the name of its folder."""
-        sources: dict[str, str] = {}
-        for source in dict.fromkeys(self.config.repositories):
-            name = (
-                without_credentials(source)
-                .rstrip("/")
-                .removesuffix(".git")
-                .rstrip("/")
-                .replace(":", "/")
-                .rpartition("/")[2]
-            )
-            sources[f"{name}-{len(sources) + 1}" if name in sources else name] = source
-        return sources
-
     def render(self, note: Note) -> str:
         return KINDS[self.tracker_config.kind].render(note)
-
-    def fetch_code(self) -> list[RepositoryError]:
-        """An unreachable remote leaves its mirror as it was. Its error is logged, and returned."""
-        errors = []
-        for source in filter(is_url, self.sources.values()):
-            try:
-                with FileLock(self._folder(source).with_suffix(".lock")):
-                    update_mirror(source, self._folder(source))
-            except RepositoryError as error:
-                log.warning("projects.%s.repositories: %s", self.name, error)
-                errors.append(error)
-        return errors
 
     def purge(self, issue_id: str) -> None:
         if issue := self.issues.get(issue_id):
@@ -154,9 +118,3 @@ class Project:
             raise
         except RepositoryError as error:
             raise InputError(f"projects.{self.name}.repositories: {error}") from None
-
-    def _folder(self, source: str) -> Path:
-        if not is_url(source):
-            return Path(source)
-        name = hashlib.sha256(without_credentials(source).encode()).hexdigest()[:16]
-        return self.workspace.config.data_dir / "mirrors" / name

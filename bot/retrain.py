@@ -53,7 +53,7 @@ def _retrain_by_name(config: Config, as_of: datetime | None, progress: Progress,
 
 def retrain(project: Project, as_of: datetime | None, progress: Progress) -> Version:
     """Nothing that is live changes before the last step."""
-    project.fetch_code()
+    project.code.fetch()
     training, current = project.memory.training(as_of, progress), project.versions.live()
     if not training.knowledge.archive.issues:
         raise InputError(
@@ -91,7 +91,7 @@ def retrain(project: Project, as_of: datetime | None, progress: Progress) -> Ver
 
 def _code_recipe(project: Project) -> str:
     config = project.config
-    settings = config.technique, list(project.sources), config.commit_patterns, config.exclude_paths
+    settings = config.technique, list(project.code.sources), config.commit_patterns, config.exclude_paths
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
 
 

@@ -1,18 +1,14 @@
-"""Bringing a project's stored issues up to date, from its tracker or from export files."""
+"""Bringing a project's stored issues up to date from its tracker."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
-from itertools import islice
-from pathlib import Path
+from datetime import UTC, datetime
 
 from bot.project import Project
 from bot.rules import without_own_changes
 from bot.scorecard import settle
 from bot.store.cursors import Cursor
-from connectors.errors import InputError
-from connectors.exports.files import Fault, export_files, read_export
 from connectors.issue import Issue
 from connectors.tracker import MALFORMED, describe
 from models.progress import Progress, silent
@@ -25,13 +21,6 @@ RESCAN_EVERY = 86_400
 class Synced:
     now: datetime  # by the tracker's clock
     issues: int
-
-
-@dataclass(frozen=True)
-class Imported:
-    issues: int
-    restricted: int
-    faults: list[Fault]
 
 
 def sync(project: Project, progress: Progress = silent, carry_on: Callable[[], bool] = lambda: True) -> Synced:
@@ -60,28 +49,6 @@ def sync(project: Project, progress: Progress = silent, carry_on: Callable[[], b
         _rescan(project, cursor)
         project.cursors.save(replace(cursor, rescanned=now.timestamp()))
     return Synced(now, count)
-
-
-def import_files(project: Project, paths: Sequence[Path], progress: Progress = silent, zone: tzinfo = UTC) -> Imported:
-    stored: set[str] = set()
-    restricted, faults = 0, []
-    for path in [file for given in paths for file in export_files(given)]:
-        records = iter(
-            progress(read_export(path, project.tracker_config.severity_field, zone), f"Importing {path.name}")
-        )
-        while batch := list(islice(records, 500)):
-            issues = [record for record in batch if isinstance(record, Issue)]
-            faults += [record for record in batch if isinstance(record, Fault)]
-            for issue in issues:
-                if issue.restricted:
-                    project.purge(issue.id)
-                    restricted += 1
-            public = [without_own_changes(issue) for issue in issues if not issue.restricted]
-            project.issues.save(public, imported=True)
-            stored |= {issue.id for issue in public}
-    if not stored and not restricted:
-        raise InputError(f"{faults[0].where}: {faults[0].reason}" if faults else f"{paths[0]} holds no issues")
-    return Imported(len(stored), restricted, faults)
 
 
 def _store(project: Project, issues: Sequence[Issue], cursor: Cursor) -> None:

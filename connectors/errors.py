@@ -12,6 +12,10 @@ class RepositoryError(InputError):
     pass
 
 
+class DamagedModel(InputError):
+    """A trained model's or an encoder's file is missing or unreadable. A retrain replaces it."""
+
+
 class TrackerError(InputError):
     """`setting` names the configuration key most likely at fault."""
 

@@ -4,7 +4,6 @@ import sys
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo, available_timezones
 
 import typer
 
@@ -24,37 +23,6 @@ from connectors.errors import InputError
 if TYPE_CHECKING:
     from bot.project import Project
 
-SHOWN_FAULTS = 10
-
-
-@app.command("import")
-def import_(
-    context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(help="JSON, XML or CSV exports, or folders of them.")],
-    project: OneProject = None,
-    time_zone: Annotated[
-        str, typer.Option(help="Of times that state none, as in a CSV: the exporting user's.")
-    ] = "UTC",
-    as_json: AsJson = False,
-) -> None:
-    """Store exported issues. They never get a comment."""
-    from bot.sync import import_files
-
-    if time_zone not in available_timezones():
-        raise InputError(f"--time-zone {time_zone} is not a time zone such as Europe/Berlin")
-    result = import_files(one_project(context, project), files, progress, ZoneInfo(time_zone))
-    for fault in result.faults[:SHOWN_FAULTS]:
-        print(f"skipped {fault.where}: {fault.reason}", file=sys.stderr)
-    left_out = {
-        name: count for name, count in (("restricted", result.restricted), ("unreadable", len(result.faults))) if count
-    }
-    if as_json:
-        print_json({"imported": result.issues} | left_out)
-    else:
-        print(
-            f"Imported {result.issues} issues" + "".join(f"; left out {n} {name}" for name, n in left_out.items()) + "."
-        )
-
 
 @app.command()
 def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
@@ -67,7 +35,7 @@ def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
             print_json({"project": project.name, "read": read, "stored": stored})
         else:
             print(f"{project.name}: read {read} issues; {stored} are stored.")
-        project.fetch_code()
+        project.code.fetch()
 
     for_each_project(context, project, work)
 
