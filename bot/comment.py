@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 from typing import Any
 from urllib.parse import quote
 
 from bot.project import Project
-from bot.rules import Finding, planned
+from bot.quotes import may_quote
+from bot.rules import CHANGED, Finding, planned
 from bot.triage import SHOWN_FILES, Triage
 from connectors.issue import Issue
 from connectors.note import Citation, FileName, Line, Note, Quote, Span
@@ -32,6 +34,7 @@ class Comment:
     advice: dict[str, str]  # exactly the label changes that the text proposes
     findings: dict[str, Finding]  # by kind, with those withheld because their kind is quiet
     edit: Edit  # the changes that the text says were made
+    citations: set[Citation]
 
 
 def write_comment(
@@ -39,7 +42,7 @@ def write_comment(
     triage: Triage,
     now: Issue | None = None,
     citable: Citable = lambda issue: issue,
-    retired: Collection[str] = (),
+    anyone_may_read: Callable[[str], bool] | None = None,
     quiet: Collection[str] = (),
     made: Edit | None = None,
 ) -> Comment:
@@ -48,16 +51,17 @@ def write_comment(
     `made` is what the bot has changed. Without it, the comment is as it will be once the rules have been applied.
     """
     writer = _Writer(project, triage, now or triage.report.filed, citable, quiet)
-    advice = writer.advice({*retired, *project.config.retired_components})
+    advice = writer.advice()
     lines = [writer.proposal(name, value) for name, value in advice.items()] or list(writer.likely())
-    lines += [*writer.risks(), *writer.duplicates()]
+    lines += [*writer.risks(), *writer.duplicates(partial(may_quote, project, anyone_may_read=anyone_may_read))]
     code = list(writer.warning()) or list(writer.files())
     spoken = {kind: finding for kind, finding in writer.findings.items() if kind not in quiet}
     edit = planned(project.config.apply, spoken, writer.now) if made is None else made
     title = f"Triage suggestions (automated{'' if edit else ', nothing was changed'})"
     parts: dict[str, list[Line]] = {"$title": [(title,)], "$findings": [*lines, *_changed(edit)], "$code": code}
     note = _laid_out(project.config.comment_template, parts)
-    return Comment(project.render(note) if lines or code or edit else None, advice, writer.findings, edit)
+    text = project.render(note) if lines or code or edit else None
+    return Comment(text, advice, writer.findings, edit, note.citations)
 
 
 def as_json(project: Project, triage: Triage, comment: Comment) -> dict[str, Any]:
@@ -82,11 +86,11 @@ class _Writer:
         self.thresholds = {str(kind): least for kind, least in project.config.thresholds.items()}
         self.findings: dict[str, Finding] = {}
 
-    def advice(self, retired: Collection[str]) -> dict[str, str]:
+    def advice(self) -> dict[str, str]:
         advice = {}
         for name in ("component", "severity", "priority"):
             prediction = self._undecided(name)
-            if prediction and (value := prediction.proposal) and not (name == "component" and value in retired):
+            if prediction and (value := prediction.proposal):
                 own_word = plain_value(prediction.wording[value]) if value in prediction.wording else value
                 if self._found(name, Finding(prediction.chances[value], (value,), own_word)):
                     advice[name] = value
@@ -118,17 +122,17 @@ class _Writer:
                     said = f"{title} risk: {round(times, 1):g} times this project's usual {_percent(usual)}"
                     yield (said, *self._reason(prediction))
 
-    def duplicates(self) -> Iterator[Line]:
+    def duplicates(self, quotable: Callable[[Issue], bool]) -> Iterator[Line]:
         found = self.triage.duplicates
         likely = {each.issue.id: each for each in found if each.likely and "duplicate" not in self.hidden}
         for issue in self._allowed((each.issue for each in likely.values()), 1):
             if self._found("duplicate", Finding(likely[issue.id].score, (issue.key, *issue.duplicate_of))):
-                yield _naming("Possible duplicate", issue)
+                yield _naming("Possible duplicate", issue, quotable(issue))
                 return
         related = (
             each.issue for each in found if each.related and each.issue.is_fixed and "related" not in self.hidden
         )
-        yield from (_naming("Related", issue) for issue in self._allowed(related, 1))
+        yield from (_naming("Related", issue, quotable(issue)) for issue in self._allowed(related, 1))
 
     def warning(self) -> Iterator[Line]:
         quality = self.triage.quality
@@ -195,12 +199,23 @@ def _changed(edit: Edit) -> Iterator[Line]:
     ]
     parts += [["added the tag ", Quote(tag)] for tag in edit.tags]
     if parts:
-        yield ("Changed by this bot: ", *_joined(parts, "; "))
+        yield (CHANGED, *_joined(parts, "; "))
 
 
-def _naming(title: str, issue: Issue) -> Line:
+def _naming(title: str, issue: Issue, quoted: bool) -> Line:
+    """Both trackers link a key alone, and show the issue only to those who may see it."""
+    if not quoted:
+        return (f"{title}: ", _cite(issue))
     state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
-    return (f"{title}: ", _cite(issue), ", ", Quote(issue.summary), " (", Quote(state), ")")
+    return (
+        f"{title}: ",
+        Citation(issue.id, issue.key, quoted=True),
+        ", ",
+        Quote(issue.summary),
+        " (",
+        Quote(state),
+        ")",
+    )
 
 
 def _cite(issue: Issue) -> Citation:

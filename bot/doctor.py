@@ -3,10 +3,13 @@
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.identity import check_in
 from bot.mapping import SETTINGS, unmapped
+from bot.pauses import backing_off
 from bot.project import Project
 from connectors.errors import InputError, nearest
 from connectors.git.links import fixing_commits
@@ -20,6 +23,7 @@ Results = Iterator[tuple[Verdict, str]]
 LEAST_LINKED = 0.3
 LEAST_FREE = 2 * 10**9
 STALE_DAYS = 3
+ON_TRACKER = ("identity", "permission", "mappings")
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ def examine(project: Project) -> Iterator[Check]:
         if needs in failed:
             continue
         try:
-            with project.naming_settings():
+            with project.naming_settings(), backing_off(project) if name in ON_TRACKER else nullcontext():
                 yield from (Check(name, *result) for result in check(project))
         except InputError as error:
             failed.add(name)
@@ -43,7 +47,7 @@ def examine(project: Project) -> Iterator[Check]:
 
 
 def _identity(project: Project) -> Results:
-    project.tracker.check_in()
+    check_in(project)
     if project.tracker_config.token_env:
         yield "ok", f"signed in as {project.tracker.account or 'the owner of the API key'}"
     else:
@@ -107,8 +111,8 @@ def _repository(project: Project) -> Results:
 
 
 def _links(project: Project) -> Results:
-    if not project.issues.count():
-        yield "warning", "no issues are stored yet: run `bot sync`"
+    if not project.issues.ids():
+        yield "warning", "no issues are stored yet, or all are hidden: run `bot sync`"
     elif searcher := project.memory.knowledge().searcher:
         fixed = [issue for issue in searcher.archive.issues if issue.is_bug and issue.is_fixed]
         linked = fixing_commits(fixed, searcher.links, time.time())
@@ -145,7 +149,7 @@ def _disk(project: Project) -> Results:
 
 # Each with the check that must not have failed before it, and what to do when it raises an error.
 CHECKS: tuple[tuple[str, Callable[[Project], Results], str, str], ...] = (
-    ("identity", _identity, "", "Correct that setting, or make a new token."),
+    ("identity", _identity, "", "The other checks of the tracker wait for this one."),
     ("permission", _permission, "identity", "Check the account's access to the project."),
     ("mappings", _mappings, "identity", "Correct that setting."),
     ("repository", _repository, "", "Correct the path or URL, or git's credentials."),

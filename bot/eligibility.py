@@ -1,12 +1,12 @@
 """Which new issues get no comment."""
 
-import re
 from datetime import datetime, timedelta
 
+from bot.automation import is_program
 from bot.project import Project
 from connectors.issue import Issue
 
-BOT_NAME = re.compile(r"(?i)^[^@]*(?<![a-z])bot(?![a-z])")
+TOO_OLD = "it is too old"
 
 
 def why_ineligible(issue: Issue, project: Project, now: datetime | None) -> str | None:
@@ -22,16 +22,21 @@ def why_ineligible(issue: Issue, project: Project, now: datetime | None) -> str 
     reasons = {
         "it is not a bug": not issue.is_bug,
         "it is already resolved": issue.state != "open",
-        "it is too old": now and now - issue.created > timedelta(days=config.max_age_days),
-        "a person has already triaged it": _triaged(issue),
-        "a bot filed it": BOT_NAME.match(issue.reporter) or issue.reporter == project.tracker.account,
+        TOO_OLD: now and now - issue.created > timedelta(days=config.max_age_days),
         "its reporter is ignored": issue.reporter.lower() in map(str.lower, config.ignore_reporters),
         "it opted out": config.opt_out and any(config.opt_out.lower() in text.lower() for text in said),
     }
-    return next((reason for reason, holds in reasons.items() if holds), None)
+    if reason := next((reason for reason, holds in reasons.items() if holds), None):
+        return reason
+    history = project.issues.all()
+    if any(not is_program(account, issue, history) for account in _triagers(issue)):
+        return "a person has already triaged it"
+    if issue.reporter == project.tracker.account or is_program(issue.reporter, issue, history):
+        return "a bot filed it"
+    return None
 
 
-def _triaged(issue: Issue) -> bool:
-    """Someone other than the reporter has both judged it and answered. Automation rules tend to do only one."""
+def _triagers(issue: Issue) -> set[str]:
+    """Those, other than the reporter, who have both judged it and answered."""
     judges = {change.who for change in issue.changes("severity", "priority", "components", "assignee")}
-    return any(c.author in judges - {issue.reporter} and not BOT_NAME.match(c.author) for c in issue.comments)
+    return (judges & {comment.author for comment in issue.comments}) - {issue.reporter}

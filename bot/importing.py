@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from bot.project import Project
-from bot.rules import without_own_changes
+from bot.rules import without_own_work
 from connectors.errors import InputError
 from connectors.exports.files import Fault, export_files, read_export
 from connectors.issue import Issue
@@ -35,7 +35,7 @@ def import_files(project: Project, paths: Sequence[Path], progress: Progress = s
                 if issue.restricted:
                     project.purge(issue.id)
                     restricted += 1
-            public = [without_own_changes(issue) for issue in issues if not issue.restricted]
+            public = [without_own_work(issue, (), sure=False) for issue in issues if not issue.restricted]
             project.issues.save(public, imported=True)
             stored |= {issue.id for issue in public}
     if not stored and not restricted:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_plus
@@ -16,13 +18,14 @@ from connectors.detect import Detected, detect
 from connectors.errors import InputError, Refused, RepositoryError, TrackerError, nearest
 from connectors.git.mirror import is_url
 from connectors.git.repository import Repository
-from connectors.issue import FIXED, NOT_BUGS
+from connectors.issue import FIXED, is_bug_type
 from connectors.kinds import KINDS
 from connectors.note import one_line
 from connectors.tracker import Site, Vocabulary
 from models.labels.scales import PRIORITY, SEVERITY, Scale
 
 LISTED = 40
+ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
 FLAGS = {"key": "--project", "token_env": "--token-env", "user": "--user"}
 
 
@@ -35,6 +38,7 @@ class Answers:
     user: str | None
     repositories: list[str] | None
     show_files: bool | None
+    quote_summaries: bool | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Dialogue:
     say: Callable[[str], None]
     ask: Callable[[str, str], str]
     confirm: Callable[[str], bool]
+    interactive: bool
 
 
 def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue) -> None:
@@ -57,6 +62,7 @@ def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue)
         site = Site(detected.url, read_token(answers.token_env or "", "--token-env"), answers.user or "")
         key = _project(answers.project, KINDS[detected.kind].connect(site, "").projects(), address, dialogue)
         severity_field, vocabulary = _survey(detected, site, key)
+        public = _is_public(detected, site, key)
     except TrackerError as error:
         raise InputError(f"{FLAGS.get(error.setting, 'the URL')}: {error}") from None
     scales = {
@@ -71,14 +77,14 @@ def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue)
     text = render(
         "config.toml.jinja",
         **found,
-        answers=_code(answers, path, dialogue),
+        answers=_quoting(_code(answers, path, dialogue), public, dialogue),
         name=name,
         key=key,
         listed=_listed(vocabulary),
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
-    dialogue.say(f"Wrote {path}. Read it, then run: bot sync, bot doctor, bot retrain, bot report")
+    dialogue.say(f"Wrote {path}. Read it, then run: bot sync, bot retrain, bot doctor, bot report")
 
 
 def _checked(check: Callable[[str], str], value: str, name: str) -> str:
@@ -92,24 +98,31 @@ def _account(answers: Answers, detected: Detected, dialogue: Dialogue) -> Answer
     token_env, user = answers.token_env, answers.user
     if token_env is None:
         token_env = dialogue.ask("Environment variable that holds the bot's token (empty to read anonymously)", "")
-    if user is None and token_env and (detected.needs_user or detected.kind == "bugzilla"):
-        user = dialogue.ask("E-mail address of the bot's account", "")
-    if token_env and detected.needs_user and not user:
-        raise InputError("--user: Jira Cloud needs the e-mail address of the token's account")
-    return replace(answers, token_env=_checked(variable_name, token_env, "--token-env"), user=user)
+    token_env = _checked(variable_name, token_env, "--token-env")
+    if token_env and detected.needs_user:
+        while user is None or (answers.user is None and not ADDRESS.fullmatch(user) and dialogue.interactive):
+            user = dialogue.ask("E-mail address of the token's account, such as bot@example.org", "")
+        if not ADDRESS.fullmatch(user):
+            raise InputError("--user: Jira Cloud needs the e-mail address of the token's account")
+    elif user and not token_env:
+        raise InputError("--user: it names the account that a token belongs to, so give --token-env too")
+    return replace(answers, token_env=token_env, user=user)
 
 
 def _project(given: str | None, projects: dict[str, str], address: str, dialogue: Dialogue) -> str:
     if not projects:
         raise InputError("--token-env: no project can be seen without an account, or by this one")
+    keys = {name.lower(): key for key, name in projects.items()} | {key.lower(): key for key in projects}
     if not given:
         names = [one_line(key if key == name else f"{key} ({name})") for key, name in sorted(projects.items())]
         more = f", and {len(names) - LISTED} more" if len(names) > LISTED else ""
         dialogue.say(f"Projects: {', '.join(names[:LISTED])}{more}")
         likely = [key for key in projects if len(projects) == 1 or key in re.split(r"[/=&?-]", unquote_plus(address))]
-        if not (given := dialogue.ask("Project", likely[0] if len(likely) == 1 else "")):
+        ask = partial(dialogue.ask, "Project", likely[0] if len(likely) == 1 else "")
+        while (given := ask()).lower() not in keys and dialogue.interactive:
+            dialogue.say(f"Give one of the projects' names{nearest(given, projects)}.")
+        if not given:
             raise InputError("choose one of the projects with --project")
-    keys = {name.lower(): key for key, name in projects.items()} | {key.lower(): key for key in projects}
     if given.lower() not in keys:
         raise InputError(f"--project: there is no project {given}{nearest(given, projects)}")
     return keys[given.lower()]
@@ -131,6 +144,25 @@ def _survey(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
     return "", usual
 
 
+def _is_public(detected: Detected, site: Site, key: str) -> bool:
+    if not site.token:
+        return True
+    tracker = KINDS[detected.kind].connect(site, key)
+    tracker.check_in()
+    first = next(
+        (issue for page in islice(tracker.changed(None), 1) for issue in page.issues if not issue.restricted), None
+    )
+    return first is not None and tracker.anyone_may_read(first.id)
+
+
+def _quoting(answers: Answers, public: bool, dialogue: Dialogue) -> Answers:
+    """Where anyone may read the issues, their summaries are quoted anyway."""
+    if answers.quote_summaries is not None:
+        return answers
+    question = "May comments quote other issues' summaries? Say yes only if whoever reads one issue may read them all"
+    return replace(answers, quote_summaries=not public and dialogue.confirm(question))
+
+
 def _scale(scale: Scale, values: list[str], ordered: bool) -> dict[str, Any]:
     known = {value: name for value in values if (name := scale.classify(value))}
     return {"classes": list(scale.classes), "known": known, "proposed": propose_classes(scale, values, ordered)}
@@ -140,8 +172,8 @@ def _listed(vocabulary: Vocabulary) -> dict[str, list[str]]:
     return {
         "Open statuses": [name for name, done in vocabulary.statuses.items() if not done],
         "Statuses that end an issue": [name for name, done in vocabulary.statuses.items() if done],
-        "Types taken for bugs": [name for name in vocabulary.kinds if name.lower() not in NOT_BUGS],
-        "Other types": [name for name in vocabulary.kinds if name.lower() in NOT_BUGS],
+        "Types taken for bugs": [name for name in vocabulary.kinds if is_bug_type(name)],
+        "Other types": [name for name in vocabulary.kinds if not is_bug_type(name)],
         "Resolutions taken for fixed": [name for name in vocabulary.resolutions if name.lower() in FIXED],
         "Other resolutions": [name for name in vocabulary.resolutions if name.lower() not in FIXED],
     }

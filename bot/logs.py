@@ -2,10 +2,19 @@
 
 import json
 import logging
+import traceback
 from datetime import UTC, datetime
+from typing import Any
 
 
-class _Json(logging.Formatter):
+class _Text(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        """Where it was raised and its type. Its message is left out, since that can quote an issue."""
+        kind, _error, frames = ei
+        return "".join(["Traceback (most recent call last):\n", *traceback.format_tb(frames), kind.__name__])
+
+
+class _Json(_Text):
     def format(self, record: logging.LogRecord) -> str:
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -16,9 +25,16 @@ class _Json(logging.Formatter):
         return json.dumps(entry | ({"traceback": self.formatException(record.exc_info)} if record.exc_info else {}))
 
 
+def log_to_terminal() -> None:
+    """For commands, which show only warnings and errors."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Text("%(levelname)s: %(message)s"))
+    logging.basicConfig(handlers=[handler])
+
+
 def start_logging(style: str) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if style == "json" else logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    handler.setFormatter(_Json() if style == "json" else _Text("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("bot").setLevel(logging.INFO)

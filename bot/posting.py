@@ -2,38 +2,43 @@
 
 import logging
 import time
+from datetime import datetime
 from functools import cache, partial
 
 from bot.comment import Comment, as_json, write_comment
 from bot.mapping import translate
 from bot.project import Project
-from bot.rules import FILLED, made, without_own_changes
+from bot.receiving import as_people_left_them, look_up
+from bot.rules import FILLED, made
 from bot.scorecard import quiet_kinds
 from bot.store.outbox import Entry, State
 from bot.store.suggestions import Suggestion
 from bot.triage import Triage, triage_all
 from connectors.errors import BadCredentials, Refused, Unavailable
-from connectors.issue import Issue
+from connectors.issue import Issue, same_issue
+from connectors.note import Citation
 from connectors.tracker import Edit
 
 log = logging.getLogger(__name__)
 
 
-def comment_on(project: Project, entry: Entry, issue: Issue) -> Entry | None:
+def comment_on(project: Project, entry: Entry, issue: Issue, now: datetime) -> Entry | None:
     """The finished entry, or None where it waits for a later round or another instance took it."""
     config, outbox = project.config, project.outbox
-    accounts = [project.tracker.account] if config.apply else []
-    as_people_left_it = translate(without_own_changes(issue, accounts), config)
+    as_people_left_it = translate(as_people_left_them(project, [issue])[0], config)
     with project.workspace.thinking:
         (triage,) = triage_all(project, [as_people_left_it])
     if config.post and project.tracker.read(issue.id) != issue:
         return None  # someone got there while the models loaded; the next round starts from their change
-    current = cache(lambda id: _if_still_public(project, id))
-    moved_to = triage.labels["component"].proposal if "component" in triage.labels else None
-    retired = {moved_to} - active if moved_to and (active := project.tracker.active_components()) else set()
+    current, public = cache(partial(look_up, project, now=now)), cache(project.tracker.anyone_may_read)
+
+    def citable(cited: Issue) -> Issue | None:
+        fresh = current(cited.id)
+        return fresh if fresh and same_issue(fresh, cited) else None
+
     quiet = quiet_kinds(project)
-    write = partial(write_comment, project, triage, as_people_left_it, lambda cited: current(cited.id), retired, quiet)
-    comment = write(made(issue, next(iter(accounts), None)) if entry.sent else None)
+    write = partial(write_comment, project, triage, as_people_left_it, citable, public, quiet)
+    comment = write(made(issue, project.tracker.account if config.apply else None) if entry.sent else None)
     if config.post and comment.edit and not entry.sent:  # the rules get one try
         if project.tracker.read(issue.id) != issue:
             return None
@@ -44,8 +49,9 @@ def comment_on(project: Project, entry: Entry, issue: Issue) -> Entry | None:
     if not comment.text:
         return outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")
     if not config.post:
-        return outbox.advance(entry, state=State.PREVIEWED, text=comment.text)
-    return _send(project, entry, issue, comment.text)
+        project.citations.record(issue.id, comment.citations)
+        return outbox.advance(entry, state=State.PREVIEWED, text=comment.text, reason="")
+    return _send(project, entry, issue, comment.text, comment.citations)
 
 
 def _apply(project: Project, issue: Issue, edit: Edit) -> Edit:
@@ -71,14 +77,15 @@ def _record(project: Project, triage: Triage, comment: Comment, quiet: set[str])
     project.suggestions.record(id, suggestions)
 
 
-def _send(project: Project, entry: Entry, issue: Issue, text: str) -> Entry | None:
+def _send(project: Project, entry: Entry, issue: Issue, text: str, citations: set[Citation]) -> Entry | None:
     """The intent is on disk before the request leaves. An unclear outcome stays SENDING until it is read back."""
-    if not (intent := project.outbox.advance(entry, state=State.SENDING, sent=time.time(), text=text)):
+    if not (intent := project.outbox.advance(entry, state=State.SENDING, sent=time.time(), text=text, reason="")):
         return None
+    project.citations.record(issue.id, citations)
     try:
         comment_id = project.tracker.post(issue, text)
     except Refused as error:
-        project.outbox.advance(intent, state=State.FAILED, reason=str(error))
+        project.outbox.advance(intent, state=State.FAILED, failures=entry.failures + 1, reason=str(error))
         project.suggestions.record(issue.id, ())
         raise Refused(f"the comment on {issue.key} was refused: {error}", "token_env") from None
     except (BadCredentials, Unavailable) as error:
@@ -86,12 +93,3 @@ def _send(project: Project, entry: Entry, issue: Issue, text: str) -> Entry | No
             project.outbox.advance(intent, state=State.DELAYED)
         raise
     return project.outbox.advance(intent, state=State.POSTED, comment_id=comment_id)
-
-
-def _if_still_public(project: Project, issue_id: str) -> Issue | None:
-    issue = project.tracker.read(issue_id)
-    if issue and not issue.restricted:
-        return issue
-    if issue or issue_id in project.issues.ids(synced_only=True):  # an imported one may be from another tracker
-        project.purge(issue_id)
-    return None

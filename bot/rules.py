@@ -10,6 +10,8 @@ from connectors.note import MARKER
 from connectors.tracker import Edit
 
 FILLED = {"component": "components", "severity": "severity", "priority": "priority"}
+CHANGED = "Changed by this bot: "
+OWN_FORM = re.compile(rf"(?s)Triage suggestions \(automated.*\n\({MARKER}\)\s*")
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,25 @@ def made(issue: Issue, account: str | None) -> Edit:
     return Edit({change.field: change.added for change in own if _fills(change)}, tuple(tags))
 
 
-def without_own_changes(issue: Issue, accounts: Collection[str | None] = ()) -> Issue:
-    """As if the bot had filled nothing in. Its comment gives its account away, so this holds for exports too."""
-    bots = {name.lower() for name in (*accounts, *(c.author for c in issue.comments if MARKER in c.text)) if name}
+def without_own_work(issue: Issue, accounts: Collection[str], applies: bool = False, sure: bool = True) -> Issue:
+    """The issue as if the bot had neither commented nor filled anything in.
+
+    `accounts` are the bot's. Unless it is `sure` of them, as it cannot be of an export or without a token, a comment
+    also counts as its own if it has exactly the form of one. `applies` tells that the project has `apply` rules.
+    """
+    known = {account.lower() for account in accounts}
+    marked = [comment for comment in issue.comments if MARKER in comment.text]
+    own = [comment for comment in marked if comment.author.lower() in known]
+    if not own and not sure:
+        own = [comment for comment in marked if OWN_FORM.fullmatch(comment.text)][:1]
+    # An account that a person also uses keeps that person's changes, unless the bot has made some too.
+    editors = {comment.author.lower() for comment in own if CHANGED in comment.text} | (known if applies else set())
+    if own:
+        issue = replace(issue, comments=tuple(comment for comment in issue.comments if comment not in own))
+    return _without_changes_by(editors, issue)
+
+
+def _without_changes_by(bots: Collection[str], issue: Issue) -> Issue:
     if not bots or not issue.history:
         return issue
     standing: dict[str, str] = {}  # the bot's values that nobody has changed yet

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.project import Project
+from bot.store.sources import Source
 from bot.store.suggestions import Suggestion
 from connectors.git.codebase import LandedCommit
 from connectors.issue import Issue
@@ -21,6 +22,7 @@ SHORTFALL = 0.15
 def settle(project: Project, issues: Sequence[Issue]) -> None:
     """The issues must be without the bot's own changes."""
     by_id = {issue.id: issue for issue in issues}
+    source = project.source.get()
     for suggestion in project.suggestions.all(by_id.keys()):
         issue = by_id[suggestion.issue_id]
         if suggestion.kind == "duplicate":
@@ -31,8 +33,13 @@ def settle(project: Project, issues: Sequence[Issue]) -> None:
         else:
             continue
         untouched = LEFT if issue.state == "resolved" else ""
-        followed = not set(chosen).isdisjoint(suggestion.values)
+        followed = not _present_names(source, chosen).isdisjoint(_present_names(source, suggestion.values))
         project.suggestions.settle(suggestion, FOLLOWED if followed else OVERRULED if touched else untouched)
+
+
+def _present_names(source: Source, values: Sequence[str]) -> set[str]:
+    """A suggestion still counts after its component or the project's key has been renamed."""
+    return {source.present_key(source.renamed_components.get(value, value)) for value in values}
 
 
 def settle_files(project: Project, fixes: Mapping[str, Sequence[LandedCommit]]) -> None:

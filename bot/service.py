@@ -5,25 +5,24 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from bot.identity import check_in
 from bot.logs import start_logging
 from bot.monitoring import Vitals
-from bot.poller import poll
+from bot.nightly import Nightly
+from bot.pauses import Paused, backing_off, calls_for_a_pause
+from bot.poller import Round, poll
 from bot.project import Project, Workspace
 from bot.store.database import explaining_failures
-from bot.store.outbox import State
 from bot.web.server import CannotListen, listen
-from connectors.errors import BadCredentials, InputError, Unavailable
+from connectors.errors import DamagedModel, InputError, TrackerError, Unavailable
 
 log = logging.getLogger(__name__)
-
-AFTER_BAD_LOGIN = 3600  # seconds; trackers lock out an account that keeps failing
 
 
 class Service:
@@ -35,12 +34,11 @@ class Service:
         self.scheduler.add_job(
             self.poll_all, "interval", seconds=settings.poll_seconds, next_run_time=datetime.now(UTC)
         )
-        at = settings.retrain_at
-        self.scheduler.add_job(self.retrain, "cron", hour=at.hour, minute=at.minute, second=at.second)
+        self.scheduler.add_job(self.retrain, Nightly(settings.retrain_at, self.scheduler.timezone))
         self.vitals = Vitals(workspace)
         self.stopping = threading.Event()
-        self._resting: dict[str, float] = {}  # by tracker, until when
-        self._first_trained: set[str] = set()
+        self._trained_early: set[tuple[str, int | None]] = set()  # each project, with the model that it had then
+        self._settling: dict[str, set[str]] = {}  # the issues that the log has mentioned, by project
         self._children: set[subprocess.Popen[str]] = set()
 
     def run(self) -> None:
@@ -59,14 +57,12 @@ class Service:
 
     def poll_all(self) -> None:
         for project in self.workspace.projects():
-            if self.stopping.is_set() or time.monotonic() < self._resting.get(project.config.tracker, 0):
-                continue
+            if self.stopping.is_set():
+                return
             try:
                 with project.naming_settings(), explaining_failures():
                     self._poll(project)
             except InputError as error:
-                rest = AFTER_BAD_LOGIN if isinstance(error, BadCredentials) else getattr(error, "retry_after", 0)
-                self._resting[project.config.tracker] = time.monotonic() + rest
                 self.vitals.failures["poll"] += 1
                 log.error("%s", error)
             except Exception:
@@ -96,17 +92,39 @@ class Service:
             self.vitals.progressed(project.name)
             return not self.stopping.is_set()
 
-        result = poll(project, carry_on)
+        try:
+            result = poll(project, carry_on)
+        except DamagedModel:
+            self._train_early(project)
+            raise
         if not result.error:
             self.vitals.progressed(project.name)
-        for key, entry in result.finished:
-            detail = f"\n{entry.text}" if entry.state == State.PREVIEWED else entry.reason
-            log.info("%s: %s %s %s", project.name, key, entry.state, detail)
-        if project.name not in self._first_trained and not self.stopping.is_set() and not project.versions.live():
-            self._first_trained.add(project.name)
-            self.scheduler.add_job(self.retrain, args=["--project", project.name])
+        self._log(project, result)
+        if not project.versions.live():
+            self._train_early(project)
         if result.error:
             raise result.error
+
+    def _log(self, project: Project, result: Round) -> None:
+        """No purge reaches a log, so it gets no issue's text. The page shows the previews."""
+        settling = {entry.issue_id for entry in result.settling}
+        for id in sorted(settling - self._settling.get(project.name, set())):
+            if issue := project.issues.get(id):
+                log.info(
+                    "%s: %s is new, and settles for %g min", project.name, issue.key, project.config.settle_minutes
+                )
+        self._settling[project.name] = settling
+        for key, entry in result.finished:
+            log.info("%s: %s %s%s", project.name, key, entry.state, entry.reason and f": {entry.reason}")
+
+    def _train_early(self, project: Project) -> None:
+        """Starts a retrain without waiting for the night, once for each model that is lacking or damaged."""
+        live = project.versions.live()
+        if (
+            need := (project.name, live.version if live else None)
+        ) not in self._trained_early and not self.stopping.is_set():
+            self._trained_early.add(need)
+            self.scheduler.add_job(self.retrain, args=["--project", project.name])
 
     def _listen(self) -> None:
         settings = self.workspace.config.service
@@ -119,13 +137,18 @@ class Service:
             log.warning("%s; carrying on without the web page", error)  # such as a second instance
 
     def _check_trackers(self) -> None:
-        """A wrong setting stops the start. An outage does only if no project is left to serve."""
-        outages = []
+        """A wrong setting in a new project stops the start. Other faults do only if no project is left to serve."""
+        faults = []
         for project in self.workspace.projects():
             try:
-                with project.naming_settings():
-                    project.tracker.check_in()
-            except Unavailable as error:
-                outages.append(error)
-        if len(outages) == len(self.workspace.projects()):
-            raise outages[0]
+                with project.naming_settings(), backing_off(project):
+                    check_in(project)
+            except Paused:
+                continue  # the polls wait for it to end, and say so
+            except TrackerError as error:
+                if not isinstance(error, Unavailable) and not project.cursors.get():
+                    raise
+                if not isinstance(error, Unavailable) or not calls_for_a_pause(error):
+                    faults.append(error)
+        if len(faults) == len(self.workspace.projects()):
+            raise faults[0]

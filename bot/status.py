@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.project import Project
+from bot.quotes import exposed_quotes
 from bot.scorecard import quiet_kinds
+from bot.store.absences import Why
 from bot.store.outbox import State
 
 
@@ -14,13 +16,15 @@ def status(project: Project) -> dict[str, Any]:
     return {
         "project": project.name,
         "issues": project.issues.count(),
+        "hidden": project.issues.count() - len(project.issues.ids()),
         "linked": project.issues.count_linked(),
         "synced": f"{datetime.fromtimestamp(cursor.synced, UTC):%Y-%m-%dT%H:%M:%SZ}"
         if cursor and cursor.synced
         else None,
         "post": project.config.post,
         "comments": project.outbox.counts(),
-        "set_aside": project.issues.problems() | failed,
+        "set_aside": {id: absence.detail for id, absence in project.absences.all(Why.UNREADABLE).items()} | failed,
+        "exposed_quotes": exposed_quotes(project),
         "quiet": quiet_kinds(project),
         "model": live and vars(live),
     }

@@ -1,20 +1,29 @@
 """Bringing a project's stored issues up to date from its tracker."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from math import inf
 
+from bot.choices import refresh_choices
+from bot.eligibility import TOO_OLD
+from bot.identity import check_in
+from bot.listing import hide_everything, reconcile, retry_unreadable
+from bot.pauses import backing_off
 from bot.project import Project
-from bot.rules import without_own_changes
-from bot.scorecard import settle
+from bot.receiving import receive, set_aside
 from bot.store.cursors import Cursor
-from connectors.issue import Issue
-from connectors.tracker import MALFORMED, describe
+from bot.store.outbox import State
+from connectors.errors import NoProject
+from connectors.tracker import Page
 from models.progress import Progress, silent
 
 OVERLAP = 600  # seconds; searches lag behind writes
-RESCAN_EVERY = 86_400
+LIST_EVERY = 3000  # so that, with the wait for the next poll, nothing stays in sight for over an hour
+REREAD_A_ROUND = 1000  # issues; new bugs wait for no more than these
+
+CarryOn = Callable[[], bool]
 
 
 @dataclass(frozen=True)
@@ -23,57 +32,99 @@ class Synced:
     issues: int
 
 
-def sync(project: Project, progress: Progress = silent, carry_on: Callable[[], bool] = lambda: True) -> Synced:
+def sync(project: Project, progress: Progress = silent) -> Synced:
+    """Reads what has changed, and then does all the upkeep that polls spread over an hour."""
+    with backing_off(project):
+        synced = read_changes(project, progress)
+        keep_up(project, synced.now, thorough=True, progress=progress)
+    return synced
+
+
+def read_changes(project: Project, progress: Progress = silent, carry_on: CarryOn = lambda: True) -> Synced:
     """The cursor moves only once a whole scan is stored. An interrupted backfill resumes."""
-    now = project.tracker.check_in()
-    cursor, config = project.cursors.start(now.timestamp()), project.config
-    scope = json.dumps([config.key, config.components, config.jql, project.tracker_config.severity_field])
-    if cursor.scope != scope:  # everything is read again, and what is now left out is purged
-        cursor = Cursor(project.name, cursor.first_synced, 0 if cursor.scope else cursor.rescanned, scope=scope)
-    since = (
-        None if cursor.synced is None else datetime.fromtimestamp(min(cursor.synced, now.timestamp()) - OVERLAP, UTC)
-    )
-    cursor = replace(cursor, scan_started=cursor.scan_started or now.timestamp())
-    count = 0
-    for page in progress(project.tracker.changed(since, cursor.resume), f"Reading {project.name}, page by page"):
-        _store(project, page.issues, cursor)
-        project.issues.set_aside(page.unreadable)
+    try:
+        now = check_in(project)
+    except NoProject:
+        if project.source.get().has_key(project.config.key):  # otherwise the setting is what has changed
+            hide_everything(project)
+        raise
+    cursor = _cursor(project, now.timestamp())
+    since = cursor.synced and datetime.fromtimestamp(min(cursor.synced, now.timestamp()) - OVERLAP, UTC)
+    started, count = cursor.scan_started or now.timestamp(), 0
+    for page in progress(
+        project.tracker.changed(since or None, cursor.resume), f"Reading {project.name}, page by page"
+    ):
+        _receive_page(project, page, now)
         count += len(page.issues)
-        if since is None:
-            project.cursors.save(replace(cursor, resume=page.resume))
+        if not since:
+            project.cursors.update(scan_started=started, resume=page.resume)
         if not carry_on():
             return Synced(now, count)
-    cursor = replace(cursor, synced=cursor.scan_started, scan_started=None, resume="")
-    project.cursors.save(cursor)
-    if now.timestamp() - cursor.rescanned >= RESCAN_EVERY:
-        _rescan(project, cursor)
-        project.cursors.save(replace(cursor, rescanned=now.timestamp()))
+    project.cursors.update(synced=started, scan_started=None, resume="")
     return Synced(now, count)
 
 
-def _store(project: Project, issues: Sequence[Issue], cursor: Cursor) -> None:
-    for issue in issues:
-        if issue.restricted:
-            project.purge(issue.id)
-    accounts = [project.tracker.account] if project.config.apply else []
-    public = [without_own_changes(issue, accounts) for issue in issues if not issue.restricted]
-    known = project.issues.known([issue.id for issue in public])
-    # Clocks count whole seconds. Of the first sync's own second, the backfill's issues are old and later ones new.
-    first = cursor.first_synced + 1e-3 if cursor.synced is None else int(cursor.first_synced)
-    # Queued before they are stored: after a crash in between they must still look new.
-    project.outbox.queue(issue for issue in public if issue.id not in known and issue.created.timestamp() >= first)
-    project.issues.save(public)
-    settle(project, public)
+def keep_up(
+    project: Project,
+    now: datetime,
+    thorough: bool = False,
+    progress: Progress = silent,
+    carry_on: CarryOn = lambda: True,
+) -> bool:
+    """Looks for what changes without showing in a search by time. Tells whether it was time to list the project."""
+    cursor = project.cursors.start(now.timestamp())
+    due = thorough or not 0 <= now.timestamp() - cursor.rescanned < LIST_EVERY
+    if due:
+        project.cursors.update(rescanned=0)  # a listing that fails or finds nothing is made again in the next round
+        if reconcile(project, now):
+            project.cursors.update(rescanned=now.timestamp())
+        refresh_choices(project, now)
+        _ask_whether_public(project)
+    retry_unreadable(project, now, also_the_stubborn=due)
+    _reread(project, now, inf if thorough else REREAD_A_ROUND, progress, carry_on)
+    return due
 
 
-def _rescan(project: Project, cursor: Cursor) -> None:
-    """Finds what no search by time can: issues that were bulk-imported, deleted, hidden or moved away."""
-    listed = project.tracker.ids()
-    for id in sorted(listed ^ project.issues.ids(synced_only=True)):
-        try:
-            if issue := project.tracker.read(id):
-                _store(project, [issue], cursor)
-            else:
-                project.purge(id)
-        except MALFORMED as error:
-            project.issues.set_aside({id: describe(error)})
+def _cursor(project: Project, now: float) -> Cursor:
+    cursor, config = project.cursors.start(now), project.config
+    scope = json.dumps([config.key, config.components, config.jql, project.tracker_config.severity_field])
+    if cursor.scope != scope:  # everything is read again, and the listing hides what is now left out
+        project.cursors.update(scope=scope, synced=None, scan_started=None, resume="", rescanned=0, rereading=None)
+    if max(cursor.first_synced, cursor.synced or 0) > now + OVERLAP:
+        _undo_clock_jump(project, cursor, now)
+    return project.cursors.start(now)
+
+
+def _undo_clock_jump(project: Project, cursor: Cursor, now: float) -> None:
+    """The tracker's clock has been put back. While it was ahead, bugs seemed older than they were."""
+    oldest_eligible = now - project.config.max_age_days * 86_400
+    if cursor.first_synced > now:  # once the backfill is whole, any bug that is not stored is new
+        project.cursors.update(first_synced=oldest_eligible if cursor.synced else now)
+    for entry in project.outbox.entries(State.SKIPPED):
+        if entry.reason == TOO_OLD and entry.filed >= oldest_eligible and not entry.sent:
+            project.outbox.advance(entry, state=State.WAITING, reason="")
+
+
+def _receive_page(project: Project, page: Page, now: datetime) -> None:
+    receive(project, page.issues, now)
+    set_aside(project, page.unreadable, now)
+
+
+def _ask_whether_public(project: Project) -> None:
+    """`suggest` and the page never contact the tracker, so they go by this answer when they word a comment."""
+    newest = max(project.issues.ids(), key=int, default=None)
+    project.source.update(public=newest is not None and project.tracker.anyone_may_read(newest))
+
+
+def _reread(project: Project, now: datetime, most: float, progress: Progress, carry_on: CarryOn) -> None:
+    """Goes on with a second reading of every issue, if one has been asked for."""
+    if (start := project.cursors.start(now.timestamp()).rereading) is None:
+        return
+    count = 0
+    for page in progress(project.tracker.changed(None, start), f"Reading {project.name} again, page by page"):
+        _receive_page(project, page, now)
+        project.cursors.update(rereading=page.resume)
+        count += len(page.issues)
+        if not carry_on() or (count >= most and page.resume != start):
+            return
+    project.cursors.update(rereading=None)

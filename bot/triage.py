@@ -1,15 +1,18 @@
 """The one way from an issue to what the bot thinks of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.project import Project
+from bot.store.sources import Source
 from connectors.issue import Issue
 from models.archive import filing_order
 from models.duplicates.model import Duplicate
 from models.duplicates.neighbours import Embed, find_neighbours
 from models.labels.model import Prediction
+from models.labels.offered import among_components, among_values
 from models.labels.precedents import Precedents
+from models.labels.scales import scales
 from models.localization.ranking import LocatedFile
 from models.model import Knowledge, Model
 from models.progress import Progress, silent
@@ -59,5 +62,18 @@ def triage_all(
     encoders = {name: project.memory.encoder(name).embed for name in model.encoders}
     for embed in encoders.values():
         embed(reports, progress)  # in batches, which is faster than one at a time
+    source = project.source.get()
     for report in progress(reports, "Triaging"):
-        yield triage(report, knowledge, model, encoders)
+        yield _as_offered(triage(report, knowledge, model, encoders), project, source, knowledge.archive.issues)
+
+
+def _as_offered(found: Triage, project: Project, source: Source, issues: Sequence[Issue]) -> Triage:
+    """Leaves out the values that the tracker no longer offers, and gives renamed ones their present names."""
+    labels, choices = dict(found.labels), source.choices
+    if "component" in labels:
+        names = choices.components, project.config.retired_components, source.renamed_components
+        labels["component"] = among_components(labels["component"], *names, found.report.filed.components)
+    for field, scale in scales(project.config).items():
+        if field in labels:
+            labels[field] = among_values(labels[field], field, scale, getattr(choices, field), issues)
+    return replace(found, labels=labels)

@@ -32,9 +32,10 @@ def detect(address: str) -> Detected:
         # A Data Center that shows nothing without a login still names its visitor.
         if "deploymentType" in reply or "X-AUSERNAME" in headers:
             return Detected("jira", url, "Jira Cloud" if reply.get("deploymentType") == "Cloud" else "Jira Data Center")
-        url, reply, _ = _ask(base, "rest/version")
-        if "version" in reply:
-            return Detected("bugzilla", url, f"Bugzilla {reply['version']}")
+        for path in ("rest/version", "rest.cgi/version"):  # a server without URL rewriting has only the second
+            url, reply, _ = _ask(base, path)
+            if "version" in reply:
+                return Detected("bugzilla", url, f"Bugzilla {reply['version']}")
     raise TrackerError("neither Bugzilla's nor Jira's REST API answers at that address")
 
 

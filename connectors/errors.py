@@ -29,12 +29,31 @@ class BadCredentials(TrackerError):
         super().__init__(message, setting)
 
 
+class NoProject(TrackerError):
+    """The account sees no project by the configured name: it is misspelt or renamed, or access is gone."""
+
+    def __init__(self, message: str, setting: str = "key") -> None:
+        super().__init__(message, setting)
+
+
 class Unavailable(TrackerError):
     """A fault that may pass. After a write it leaves the outcome unknown, unless the request was `turned_away`."""
 
     def __init__(self, message: str, retry_after: float = 0, turned_away: bool = False) -> None:
         super().__init__(message)
         self.retry_after, self.turned_away = retry_after, turned_away
+
+
+class ServerFault(Unavailable):
+    """The tracker took the request and failed at it, which one damaged issue can cause."""
+
+
+class Throttled(Unavailable):
+    """The tracker turned away every attempt at a read, and did not say for how long it would."""
+
+
+class Unreadable(TrackerError):
+    """One issue cannot be read, although the tracker answers other requests."""
 
 
 class Refused(TrackerError):

@@ -10,7 +10,9 @@ LIST_FIELDS = ("components", "versions", "keywords")
 NOT_BUGS = frozenset(
     {"enhancement", "task", "sub-task", "subtask", "story", "epic", "improvement", "new feature", "feature", "wish"}
     | {"test", "question", "documentation", "initiative", "spike", "dependency upgrade", "service request"}
+    | {"service request with approvals", "change", "post-incident review"}
 )
+INVALID = frozenset({"invalid", "spam", "not a bug", "notabug"})
 FIXED = frozenset({"fixed", "done", "resolved", "implemented", "complete", "completed", "errata"})
 
 
@@ -72,15 +74,20 @@ class Issue:
     comments: tuple[Comment, ...] = ()  # those after the description
     attachments: tuple[Attachment, ...] = ()
     history: tuple[Change, ...] | None = None
+    programs: tuple[str, ...] = ()  # the accounts on it that the tracker's user records show not to be people
 
     @property
     def is_bug(self) -> bool:
-        return self.kind.lower() not in NOT_BUGS
+        return is_bug_type(self.kind)
 
     @property
     def is_fixed(self) -> bool:
         """Some Jira workflows finish an issue without setting a resolution."""
         return self.state == "resolved" and (not self.resolution or self.resolution.lower() in FIXED)
+
+    @property
+    def is_invalid(self) -> bool:
+        return self.resolution.lower() in INVALID
 
     @property
     def resolved(self) -> datetime | None:
@@ -91,6 +98,11 @@ class Issue:
 
     def changes(self, *fields: str) -> list[Change]:
         return [change for change in self.history or () if change.field in fields]
+
+
+def is_bug_type(name: str) -> bool:
+    """Whether issues of this type are bugs. Jira Service Management puts "[System]" before its own types' names."""
+    return name.lower().removeprefix("[system] ") not in NOT_BUGS
 
 
 def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
@@ -124,6 +136,12 @@ def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
         attachments=tuple(attachment for attachment in issue.attachments if attachment.created <= until),
         history=None if issue.history is None else kept,
     )
+
+
+def same_issue(one: Issue, other: Issue) -> bool:
+    """Whether two records with one id are of the same report, rather than from different trackers."""
+    summaries = ({issue.summary, rewind(issue).summary} for issue in (one, other))
+    return one.created == other.created or bool(set.intersection(*summaries))
 
 
 def _undo(value: str | tuple[str, ...], change: Change) -> str | tuple[str, ...]:

@@ -20,6 +20,7 @@ class Quote:
 class Citation:
     id: str
     key: str
+    quoted: bool = False  # the rest of its line, after a comma, tells what the issue says
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Protocol
 
+from connectors.errors import Refused, ServerFault, Unreadable
 from connectors.issue import Comment, Issue
 
 Json = dict[str, Any]
@@ -24,10 +25,9 @@ class Site:
     jql: str = ""
     visibility: str = ""  # of the bot's comments: "private", "role:NAME" or "group:NAME"
 
-    def covers(self, issue: Issue) -> bool:
-        return not self.components or not {*map(str.lower, self.components)}.isdisjoint(
-            map(str.lower, issue.components)
-        )
+    def covers(self, components: Iterable[str]) -> bool:
+        """Whether an issue in these components is among those that are read."""
+        return not self.components or not {*map(str.lower, self.components)}.isdisjoint(map(str.lower, components))
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,15 @@ class Vocabulary:
     kinds: list[str]
     components: list[str]
     custom_fields: dict[str, str]  # id to name
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The values that an issue can be given today. A field is empty where the tracker does not tell."""
+
+    components: tuple[str, ...] = ()
+    severity: tuple[str, ...] = ()
+    priority: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,7 @@ class Tracker(Protocol):
     """One project on one tracker."""
 
     account: str | None  # the bot's own, as issues name it, where the tracker tells
+    keys: tuple[str, ...]  # the project's present key or name, then any earlier ones that the tracker remembers
 
     def check_in(self) -> datetime:
         """Verifies the credentials and the project, and gives the tracker's own time."""
@@ -87,23 +97,42 @@ class Tracker(Protocol):
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         """Whole issues that changed at or after `since`."""
 
-    def ids(self) -> set[str]:
-        """Every issue that a search finds."""
+    def listing(self, dated: bool = False) -> dict[str, datetime | None]:
+        """The id of every issue that a search finds, with when it last changed if that is cheap, or `dated`."""
 
     def read(self, id: str) -> Issue | None:
-        """The issue right now, not through search. None where it is deleted, hidden or outside the project."""
+        """The issue right now, not through search. None where it is deleted, hidden or outside the project.
 
-    def active_components(self) -> set[str]:
-        """Those that an issue can be moved to. Empty where the tracker does not tell."""
+        It raises `Unreadable` for a fault of this issue alone.
+        """
+
+    def has_left(self, id: str) -> bool:
+        """Whether the tracker says outright that the issue is deleted, or outside the project or its `components`."""
+
+    def anyone_may_read(self, id: str) -> bool:
+        """Whether the issue can be read without signing in."""
+
+    def choices(self) -> Choices: ...
+
+    def is_own(self, account: str) -> bool:
+        """Whether it is the account that the bot is signed in as."""
 
     def own_comment(self, issue: Issue) -> Comment | None:
         """A comment by this account that carries the bot's marker."""
+
+    def reword(self, issue: Issue, comment: Comment, text: str) -> None:
+        """Replaces the text of the bot's own comment. It raises `Refused` where the tracker does not allow that."""
 
     def post(self, issue: Issue, text: str) -> str:
         """Sends one request, never repeated, and gives the comment's id."""
 
     def edit(self, issue: Issue, edit: Edit) -> None:
         """Sends one request, never repeated."""
+
+
+def front_page(url: str) -> str:
+    """A tracker's address without its last slash, or the path of Bugzilla's API."""
+    return url.rstrip("/").removesuffix("/rest").removesuffix("/rest.cgi")
 
 
 def moment(text: str) -> datetime:
@@ -119,7 +148,21 @@ def page_of(records: Iterable[Json], parse: Callable[[Json], Issue | None], resu
             issues += filter(None, [parse(record)])
         except MALFORMED as error:
             unreadable[str(record.get("id"))] = describe(error)
+        except Unreadable as error:
+            unreadable[str(record.get("id"))] = str(error)
     return Page(issues, unreadable, resume)
+
+
+def read_alone(read: Callable[[], Issue | None], probe: Callable[[], object]) -> Issue | None:
+    """Reads one issue, and tells its own fault from an outage: `probe` is a request that only an outage fails."""
+    try:
+        return read()
+    except MALFORMED as error:
+        reason = describe(error)
+    except (Refused, ServerFault) as error:
+        reason = str(error)
+    probe()
+    raise Unreadable(reason)
 
 
 def describe(error: Exception) -> str:

@@ -4,12 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import requests
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
-from connectors.errors import BadCredentials, Hidden, Refused, TrackerError, Unavailable
+from connectors.errors import BadCredentials, Hidden, Refused, ServerFault, Throttled, TrackerError, Unavailable
 
 T = TypeVar("T")
 
@@ -24,19 +24,44 @@ for _name in ("urllib3", "bugzilla", "jira"):
 def with_retries(read: Callable[[], T]) -> T:
     """For reads only: a repeated write can post twice."""
     jitter = wait_random_exponential(multiplier=0.25, max=10)
+    turned_away: list[bool] = []
+
+    def passing(error: BaseException) -> bool:
+        if not isinstance(error, Unavailable):
+            return False
+        turned_away.append(error.turned_away and not error.retry_after)
+        return error.retry_after <= LONGEST_WAIT
 
     def wait(state: RetryCallState) -> float:
         return getattr(state.outcome and state.outcome.exception(), "retry_after", 0) + jitter(state)
 
-    passing = retry_if_exception(lambda error: isinstance(error, Unavailable) and error.retry_after <= LONGEST_WAIT)
-    return Retrying(retry=passing, wait=wait, stop=stop_after_attempt(ATTEMPTS), reraise=True)(read)
+    try:
+        stop = stop_after_attempt(ATTEMPTS)
+        return Retrying(retry=retry_if_exception(passing), wait=wait, stop=stop, reraise=True)(read)
+    except Unavailable as error:
+        if all(turned_away):
+            raise Throttled(str(error), turned_away=True) from None
+        raise
+
+
+def read_anonymously(url: str, timeout: float, **params: str) -> Any:
+    """The JSON that someone who has not signed in gets from the address, or None where they get none."""
+    try:
+        # Without an `auth` of its own, requests would sign in from a .netrc file.
+        reply = requests.get(url, params, auth=lambda request: request, timeout=timeout, allow_redirects=False)
+        return reply.json() if reply.status_code == 200 else None
+    except requests.RequestException:
+        return None
 
 
 def http_failure(response: requests.Response, detail: str = "") -> TrackerError:
     status = response.status_code
     message = f"the tracker answered HTTP {status}" + (f": {' '.join(detail.split())[:200]}" if detail else "")
+    retry_after = _retry_after(response.headers.get("Retry-After", ""))
+    if status >= 500 and status != 503 and not retry_after:
+        return ServerFault(message)
     if status in (408, 429) or status >= 500:
-        return Unavailable(message, _retry_after(response.headers.get("Retry-After", "")), turned_away=status == 429)
+        return Unavailable(message, retry_after, turned_away=status == 429)
     if status == 401:
         return BadCredentials(message)
     return Hidden(message) if status == 404 else Refused(message)

@@ -1,5 +1,6 @@
 """Training whatever a project's history allows, and recording what it did not."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -37,6 +38,7 @@ from models.skill import CannotTrain, Skill, paired, validation_start
 
 MOST_FIXES = 1000  # the newest ones
 MOST_ISSUES = 5000
+BULK_EDITED = "were changed in a bulk edit"
 
 
 @dataclass
@@ -122,7 +124,13 @@ class Training:
                 check_trainable(list(filter(None, labels)))
                 outcomes[name] = labels
             except CannotTrain as reason:
-                self.untrained[name] = str(reason)
+                causes = Counter(
+                    target.why_unknown(issue, classes) if spoilt[issue.id].isdisjoint(target.spoilt_by) else BULK_EDITED
+                    for issue, label in zip(issues, labels, strict=True)
+                    if not label
+                )
+                others = ", ".join(f"{count} {cause}" for cause, count in causes.most_common())
+                self.untrained[name] = f"{reason}; of the other bugs, {others}" if others else str(reason)
         return outcomes
 
     def _learn_duplicates(self, cases: Sequence[Neighbours], encoder: str) -> None:

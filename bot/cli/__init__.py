@@ -6,7 +6,7 @@ import os
 import sys
 from io import TextIOWrapper
 
-from bot.cli import admin, exports, issues, measures, setup  # noqa: F401 (they register their commands)
+from bot.cli import admin, exports, issues, measures, setup, store  # noqa: F401 (they register their commands)
 from bot.cli.app import app
 from connectors.errors import InputError
 

@@ -67,9 +67,16 @@ def serve(context: typer.Context) -> None:
 @app.command()
 def status(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """What is stored, trained and posted. Contacts no tracker."""
+    from bot.forget import unconfigured
     from bot.status import status
 
-    for found in map(status, workspace(context).projects(project)):
+    opened = workspace(context)
+    for source in () if project or as_json else unconfigured(opened):
+        print(
+            f"Not in the configuration: {source.name}. Put its section back under that name to keep its rows,"
+            f" or delete them with `bot forget --project {source.name} --all`.\n"
+        )
+    for found in map(status, opened.projects(project)):
         if as_json:
             print_json(found)
             continue
@@ -77,6 +84,11 @@ def status(context: typer.Context, project: AnyProject = None, as_json: AsJson =
         print(f"{found['project']}: {stored}; last sync {found['synced'] or 'never'}")
         comments = ", ".join(f"{count} {state}" for state, count in found["comments"].items())
         print(f"Comments ({'posting' if found['post'] else 'previews only'}): {comments or 'none yet'}")
+        if found["hidden"]:
+            print(f"Hidden: {found['hidden']} of the issues, which the tracker does not show at present")
+        for quote in found["exposed_quotes"]:
+            remedy = "The bot cannot edit it: hide it" if quote["state"] == "exposed" else "The next poll checks it"
+            print(f"Exposed: the comment on {quote['issue']} quotes {quote['quotes']}, which is withdrawn. {remedy}.")
         for id, reason in found["set_aside"].items():
             print(f"Set aside: issue {id}: {reason}")
         for kind, reason in found["quiet"].items():

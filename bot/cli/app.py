@@ -1,7 +1,6 @@
 """What all commands share: the options, the workspace and the output."""
 
 import json
-import logging
 import sys
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from bot.logs import log_to_terminal
 from connectors.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def options(
 ) -> None:
     """Triages new Bugzilla and Jira issues."""
     context.obj = config
-    logging.basicConfig(format="%(levelname)s: %(message)s")
+    log_to_terminal()
 
 
 def workspace(context: typer.Context) -> "Workspace":

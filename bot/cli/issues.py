@@ -63,6 +63,9 @@ def poll(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
                     f"{project.name}: {key} {entry.state}"
                     + (f"\n{entry.text}\n" if entry.text else f": {entry.reason}")
                 )
+        for entry in () if as_json else result.settling:
+            if issue := project.issues.get(entry.issue_id):
+                print(f"{project.name}: {issue.key} is new, and settles for {project.config.settle_minutes:g} min.")
         if result.error:
             raise result.error
         if not result.finished and not as_json:

@@ -22,9 +22,12 @@ def init(
     url: Annotated[str, typer.Argument(help="The tracker's address, or that of any of its pages.")],
     project: Annotated[str | None, typer.Option("--project", "-p", help="The product or project key.")] = None,
     token_env: Annotated[str | None, typer.Option(help="The environment variable that holds the token.")] = None,
-    user: Annotated[str | None, typer.Option(help="The e-mail address of the bot's account.")] = None,
+    user: Annotated[str | None, typer.Option(help="The token's account: needed on Jira Cloud.")] = None,
     repository: Annotated[list[str] | None, typer.Option(help="A path or URL. It can be repeated.")] = None,
     show_files: Annotated[bool | None, typer.Option(help="Whether comments may name files.")] = None,
+    quote_summaries: Annotated[
+        bool | None, typer.Option(help="Whether comments may quote issues that only signed-in people can read.")
+    ] = None,
 ) -> None:
     """Read a tracker, and write a configuration for it. In a terminal, it asks for what no option gives."""
     from bot.init import Answers, Dialogue, write_config
@@ -32,8 +35,8 @@ def init(
     def ask(question: str, default: str) -> str:
         return typer.prompt(question, default, show_default=bool(default)).strip() if sys.stdin.isatty() else default
 
-    dialogue = Dialogue(print, ask, lambda question: sys.stdin.isatty() and typer.confirm(question))
-    write_config(url, Answers(project, token_env, user, repository, show_files), context.obj, dialogue)
+    dialogue = Dialogue(print, ask, lambda question: sys.stdin.isatty() and typer.confirm(question), sys.stdin.isatty())
+    write_config(url, Answers(project, token_env, user, repository, show_files, quote_summaries), context.obj, dialogue)
 
 
 @app.command()

@@ -51,17 +51,17 @@ def explaining_failures() -> Iterator[None]:
         raise InputError(f"the database (data_dir or database_url) failed: {reason}") from None
 
 
-def upsert(connection: Connection, table: Table, row: Mapping[str, Any], replace: bool = True) -> None:
+def upsert(connection: Connection, table: Table, *rows: Mapping[str, Any], replace: bool = True) -> None:
     """Without `replace`, an existing row stays as it is."""
     insert = resolve_name(f"sqlalchemy.dialects.{connection.dialect.name}:insert")(table)
     keys = list(table.primary_key)
-    others = {name: insert.excluded[name] for name in row if name not in table.primary_key.columns}
+    others = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
     statement = (
         insert.on_conflict_do_update(index_elements=keys, set_=others)
         if replace
         else insert.on_conflict_do_nothing(index_elements=keys)
     )
-    connection.execute(statement, row)
+    connection.execute(statement, rows)
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

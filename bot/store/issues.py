@@ -1,41 +1,49 @@
-"""One project's issues. Restricted issues, private comments and the bot's own comments are never written."""
+"""One project's issues. Restricted issues and private comments are never written, and absent ones never read."""
 
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import datetime
+from math import inf
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Engine, Table, delete, func, select, update
+from sqlalchemy import Engine, delete, func, select, update
 
 from bot.store import tables
 from bot.store.database import upsert
-from connectors.issue import Comment, Issue
-from connectors.note import MARKER
+from connectors.issue import Change, Comment, Issue
+from models.text.markup import flatten
 
 RECORD = TypeAdapter(Issue)
 LONGEST_TEXT = 200_000
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
+class Stamp(NamedTuple):
+    updated: float
+    imported: bool
+
+
 class IssueStore:
     def __init__(self, engine: Engine, project: str, translate: Callable[[Issue], Issue]) -> None:
         self._engine, self._project, self._translate = engine, project, translate
         self._mine = tables.issues.c.project == project
+        self._absent = select(tables.absences.c.issue_id).where(tables.absences.c.project == project)
+        self._in_sight = self._mine & tables.issues.c.id.not_in(self._absent)
         self._loaded: dict[str, tuple[str, Issue]] = {}
 
     def all(self) -> list[Issue]:
-        """An issue that has not changed since the last call is the same object."""
+        """Those in sight. An issue that has not changed since the last call is the same object."""
         columns = tables.issues.c
         with self._engine.connect() as connection:
-            digests = {
-                id: digest for id, digest in connection.execute(select(columns.id, columns.digest).where(self._mine))
-            }
+            rows = connection.execute(select(columns.id, columns.digest).where(self._in_sight))
+            digests = {id: digest for id, digest in rows}
             self._loaded = {id: entry for id, entry in self._loaded.items() if digests.get(id) == entry[0]}
             stale = digests.keys() - self._loaded.keys()
-            query = select(columns.id, columns.digest, columns.record).where(self._mine)
+            query = select(columns.id, columns.digest, columns.record).where(self._in_sight)
             for id, digest, record in connection.execute(
                 query.where(columns.id.in_(stale)) if len(stale) < 900 else query
             ):
@@ -43,25 +51,47 @@ class IssueStore:
         return [issue for _, issue in self._loaded.values()]
 
     def get(self, id: str) -> Issue | None:
+        """None where it is not stored, or is hidden."""
         with self._engine.connect() as connection:
-            record = connection.scalar(select(tables.issues.c.record).where(self._mine, tables.issues.c.id == id))
+            record = connection.scalar(select(tables.issues.c.record).where(self._in_sight, tables.issues.c.id == id))
         return self._translate(RECORD.validate_json(record)) if record else None
 
-    def ids(self, synced_only: bool = False) -> set[str]:
-        query = select(tables.issues.c.id).where(self._mine)
+    def ids(self) -> set[str]:
+        """Of those in sight."""
         with self._engine.connect() as connection:
-            return set(connection.scalars(query.where(~tables.issues.c.imported) if synced_only else query))
+            return set(connection.scalars(select(tables.issues.c.id).where(self._in_sight)))
 
     def count(self) -> int:
+        """How many are stored, hidden or not."""
         with self._engine.connect() as connection:
             return connection.scalar(select(func.count()).where(self._mine)) or 0
 
-    def known(self, ids: Sequence[str]) -> set[str]:
+    def stamps(self, ids: Collection[str] | None = None) -> dict[str, Stamp]:
+        """For each stored issue, hidden or not: when it last changed, and whether only an export has shown it."""
+        columns = tables.issues.c
+        query = select(columns.id, columns.updated, columns.imported).where(self._mine)
         with self._engine.connect() as connection:
-            return set(connection.scalars(select(tables.issues.c.id).where(self._mine, tables.issues.c.id.in_(ids))))
+            rows = connection.execute(query if ids is None else query.where(columns.id.in_(ids)))
+            return {id: Stamp(updated, imported) for id, updated, imported in rows}
 
-    def save(self, issues: Sequence[Issue], imported: bool = False) -> None:
-        """A copy older than the stored one changes nothing, and an export never replaces a richer record."""
+    def stored(self, ids: Collection[str] | None = None) -> dict[str, Issue]:
+        """The records as they were saved, hidden or not."""
+        query = select(tables.issues.c.id, tables.issues.c.record).where(self._mine)
+        with self._engine.connect() as connection:
+            rows = connection.execute(query if ids is None else query.where(tables.issues.c.id.in_(ids)))
+            return {id: RECORD.validate_json(record) for id, record in rows}
+
+    def keys(self) -> dict[str, str]:
+        """Each stored issue's key, hidden or not, by its id."""
+        query = select(tables.issues.c.id, tables.issues.c.key).where(self._mine)
+        with self._engine.connect() as connection:
+            return {id: key for id, key in connection.execute(query)}
+
+    def save(self, issues: Sequence[Issue], imported: bool = False, now: float = inf) -> None:
+        """A copy older than the stored one changes nothing, and an export never replaces a richer record.
+
+        `now` is the tracker's time. A stored copy from after that was stamped by a clock that has since been put back.
+        """
         columns = tables.issues.c
         with self._engine.begin() as connection:
             query = select(tables.issues).where(self._mine, columns.id.in_([issue.id for issue in issues]))
@@ -70,7 +100,7 @@ class IssueStore:
                 if issue.restricted:
                     raise ValueError("a restricted issue must be purged, not saved")
                 old = stored.get(issue.id)
-                if old and issue.updated.timestamp() < old.updated and (imported or not old.imported):
+                if old and issue.updated.timestamp() < old.updated <= now and (imported or not old.imported):
                     continue
                 if old and imported and (not old.imported or _thinner(issue, RECORD.validate_json(old.record))):
                     continue
@@ -79,29 +109,17 @@ class IssueStore:
                 row |= {"updated": issue.updated.timestamp(), "digest": hashlib.sha1(record.encode()).hexdigest()}
                 if not old or (old.digest, old.imported) != (row["digest"], imported):
                     upsert(connection, tables.issues, row | {"record": record})
-            self._forget(connection, tables.problems, [issue.id for issue in issues])
 
-    def purge(self, issue: Issue) -> None:
-        """Also blanks the stored comments that cite it. Their rows stay, so that nothing is posted twice."""
-        comments = tables.comments.c
+    def purge(self, id: str) -> None:
+        """Also blanks its comment and those that cite it. Their rows stay, so that nothing is posted twice."""
+        comments, citations = tables.comments.c, tables.citations.c
+        citing = select(citations.issue_id).where(citations.project == self._project, citations.cited_id == id)
+        naming = (comments.project == self._project) & ((comments.issue_id == id) | comments.issue_id.in_(citing))
         with self._engine.begin() as connection:
-            connection.execute(delete(tables.issues).where(self._mine, tables.issues.c.id == issue.id))
-            for table in (tables.links, tables.predictions, tables.suggestions, tables.problems):
-                self._forget(connection, table, [issue.id])
-            quoting = (comments.issue_id == issue.id) | comments.text.contains(f" {issue.key},", autoescape=True)
-            connection.execute(
-                update(tables.comments).where(comments.project == self._project, quoting).values(text=None)
-            )
-
-    def set_aside(self, reasons: Mapping[str, str]) -> None:
-        with self._engine.begin() as connection:
-            for id, reason in reasons.items():
-                upsert(connection, tables.problems, {"project": self._project, "issue_id": id, "reason": reason})
-
-    def problems(self) -> dict[str, str]:
-        query = select(tables.problems).where(tables.problems.c.project == self._project)
-        with self._engine.connect() as connection:
-            return {row.issue_id: row.reason for row in connection.execute(query)}
+            connection.execute(delete(tables.issues).where(self._mine, tables.issues.c.id == id))
+            for table in (tables.links, tables.predictions, tables.suggestions):
+                connection.execute(delete(table).where(table.c.project == self._project, table.c.issue_id == id))
+            connection.execute(update(tables.comments).where(naming).values(text=None))
 
     def replace_links(self, links: Iterable[tuple[str, str]]) -> None:
         rows = [{"project": self._project, "issue_id": id, "commit_id": commit} for id, commit in set(links)]
@@ -114,9 +132,6 @@ class IssueStore:
         query = select(func.count(tables.links.c.issue_id.distinct())).where(tables.links.c.project == self._project)
         with self._engine.connect() as connection:
             return connection.scalar(query) or 0
-
-    def _forget(self, connection: Connection, table: Table, ids: list[str]) -> None:
-        connection.execute(delete(table).where(table.c.project == self._project, table.c.issue_id.in_(ids)))
 
 
 def _thinner(new: Issue, old: Issue) -> bool:
@@ -134,13 +149,25 @@ def _thinner(new: Issue, old: Issue) -> bool:
 
 
 def _public(issue: Issue) -> list[Comment]:
-    return [comment for comment in issue.comments if not comment.private and MARKER not in comment.text]
+    return [comment for comment in issue.comments if not comment.private]
+
+
+def _shortened(change: Change) -> Change:
+    if max(len(change.removed), len(change.added)) <= LONGEST_TEXT:
+        return change
+    return replace(change, removed=change.removed[:LONGEST_TEXT], added=change.added[:LONGEST_TEXT])
 
 
 def serialise(issue: Issue) -> str:
-    description = issue.description if issue.markup == "adf" else issue.description[:LONGEST_TEXT]
+    """The issue as JSON, without its private comments and with every text cut to the limit."""
+    if issue.markup == "adf" and len(issue.description) > LONGEST_TEXT:  # a document cut short could not be parsed
+        issue = replace(issue, description=flatten(issue.description, "adf"))
     kept = replace(
-        issue, description=description, comments=tuple(replace(c, text=c.text[:LONGEST_TEXT]) for c in _public(issue))
+        issue,
+        summary=issue.summary[:LONGEST_TEXT],
+        description=issue.description[:LONGEST_TEXT],
+        comments=tuple(replace(c, text=c.text[:LONGEST_TEXT]) for c in _public(issue)),
+        history=issue.history and tuple(map(_shortened, issue.history)),
     )
     # Half an emoji, left by a tracker that cut the text, cannot be stored as UTF-8.
     return SURROGATE.sub("\ufffd", json.dumps(asdict(kept), default=datetime.isoformat, ensure_ascii=False))

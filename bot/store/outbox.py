@@ -22,7 +22,7 @@ class State(StrEnum):
     POSTED = "posted"
     PREVIEWED = "previewed"
     SKIPPED = "skipped"
-    FAILED = "failed"
+    FAILED = "failed"  # refused, or its triage raised an error; it is tried again while it is eligible
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,11 @@ class Outbox:
         query = select(tables.comments.c.state, func.count()).where(self._mine).group_by(tables.comments.c.state)
         with self._engine.connect() as connection:
             return {state: count for state, count in connection.execute(query)}
+
+    def blank(self, issue_id: str) -> None:
+        """Forgets the comment's text."""
+        with self._engine.begin() as connection:
+            connection.execute(update(tables.comments).where(self._row(issue_id)).values(text=None))
 
     def record_prediction(self, issue_id: str, model_version: int | None, prediction: Mapping[str, Any]) -> None:
         row = {"project": self._project, "issue_id": issue_id, "model_version": model_version, "made": time.time()}

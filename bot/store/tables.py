@@ -26,12 +26,40 @@ cursors = Table(
     Column("resume", Text, nullable=False),
     Column("rescanned", Double, nullable=False),
     Column("scope", Text, nullable=False),
+    Column("rereading", Text),
 )
-problems = Table(
-    "problems",
+sources = Table(
+    "sources",
+    metadata,
+    Column("project", Text, primary_key=True),  # as in every other table: the name that the project had first
+    Column("record", Text, nullable=False),  # the Source, as JSON
+)
+absences = Table(
+    "absences",
     metadata,
     Column("project", Text, primary_key=True),
     Column("issue_id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("since", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("detail", Text, nullable=False),
+)
+citations = Table(
+    "citations",
+    metadata,
+    Column("project", Text, primary_key=True),
+    Column("issue_id", Text, primary_key=True),  # the issue that the comment is on
+    Column("cited_id", Text, primary_key=True),
+    Column("cited_key", Text, nullable=False),
+    Column("quote", Text, nullable=False),
+    Column("checked", Double, nullable=False),
+)
+pauses = Table(
+    "pauses",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+    Column("strikes", Integer, nullable=False),
     Column("reason", Text, nullable=False),
 )
 links = Table(

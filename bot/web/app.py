@@ -17,6 +17,7 @@ from bot.store.outbox import State
 from bot.templates import render
 from connectors.errors import InputError
 from connectors.kinds import KINDS
+from connectors.tracker import front_page
 
 if TYPE_CHECKING:
     from bot.web.queue import Queue
@@ -97,7 +98,7 @@ def _add_pages(app: Flask, workspace: Workspace) -> None:
         if _wants_json():
             return jsonify(data())
         tracker = queue(name).project.tracker_config
-        link = tracker.url.rstrip("/").removesuffix("/rest") + KINDS[tracker.kind].page
+        link = front_page(tracker.url) + KINDS[tracker.kind].page
         return render(template, project=name, projects=list(workspace.config.projects), link=link, **values)
 
     @app.get("/")
@@ -121,7 +122,8 @@ def _add_pages(app: Flask, workspace: Workspace) -> None:
     @route("/previews", "GET")
     def previews(name: str) -> Response | str:
         project = queue(name).project
-        entries = [entry for entry in project.outbox.entries(State.PREVIEWED) if entry.text][::-1][:PREVIEWS]
+        withheld, previewed = project.citations.citing_hidden(), project.outbox.entries(State.PREVIEWED)
+        entries = [entry for entry in previewed if entry.text and entry.issue_id not in withheld][::-1][:PREVIEWS]
         found = [
             {"issue": issue.key, "summary": issue.summary, "comment": entry.text}
             for entry in entries

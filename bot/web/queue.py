@@ -8,6 +8,7 @@ from bot.comment import Comment, as_json, write_comment
 from bot.project import Project
 from bot.scorecard import quiet_kinds
 from bot.store.outbox import Entry
+from bot.store.sources import Source
 from bot.triage import Triage, triage_all
 from connectors.issue import Issue
 from models.archive import filing_order
@@ -63,7 +64,7 @@ class Queue:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._triaged: dict[Issue, Triage] = {}
-        self._version: int | None = None
+        self._basis: tuple[int | None, Source] | None = None
         self._ids: set[str] = set()
 
     def newest(self) -> list[Case]:
@@ -84,12 +85,12 @@ class Queue:
             return self._case(issue, triage, set(quiet_kinds(self.project)))
 
     def _issues(self) -> list[Issue]:
-        issues, version = self.project.issues.all(), self.project.memory.model()[0]
+        issues, basis = self.project.issues.all(), (self.project.memory.model()[0], self.project.source.get())
         ids = {issue.id for issue in issues}
-        # Any remembered triage may cite an issue that has just been purged.
-        if version != self._version or not self._ids <= ids or len(self._triaged) > REMEMBERED:
+        # Any remembered triage may cite an issue that has just been hidden or purged.
+        if basis != self._basis or not self._ids <= ids or len(self._triaged) > REMEMBERED:
             self._triaged.clear()
-        self._version, self._ids = version, ids
+        self._basis, self._ids = basis, ids
         return issues
 
     def _cases(self, issues: list[Issue]) -> list[Case]:
@@ -103,4 +104,7 @@ class Queue:
         comment = replace(
             comment, findings={kind: each for kind, each in comment.findings.items() if kind not in quiet}
         )
-        return Case(issue, triage, comment, as_json(self.project, triage, comment), self.project.outbox.entry(issue.id))
+        entry = self.project.outbox.entry(issue.id)
+        if entry and entry.text and issue.id in self.project.citations.citing_hidden():
+            entry = replace(entry, text=None)
+        return Case(issue, triage, comment, as_json(self.project, triage, comment), entry)

@@ -1,8 +1,10 @@
 """One Bugzilla product, through python-bugzilla's REST backend."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -11,19 +13,35 @@ from bugzilla import Bugzilla
 from bugzilla.exceptions import BugzillaError, BugzillaHTTPError
 
 from connectors.bugzilla.parse import FIELDS, UNSET, parse_bug
-from connectors.errors import BadCredentials, Hidden, Refused, TrackerError, Unavailable, nearest
+from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable, nearest
 from connectors.issue import Comment, Issue
 from connectors.note import MARKER
-from connectors.tracker import Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of
-from connectors.transport import http_failure, network_failure, with_retries
+from connectors.tracker import (
+    Choices,
+    Edit,
+    Json,
+    Page,
+    Rights,
+    Site,
+    Vocabulary,
+    front_page,
+    moment,
+    page_of,
+    read_alone,
+)
+from connectors.transport import http_failure, network_failure, read_anonymously, with_retries
 
 T = TypeVar("T")
 
 BATCH = 100  # more ids than this can overrun a server's limit on URL length
 WANTED = ",".join([*FIELDS, "id,creator,creation_time,last_change_time,status,is_open,dupe_of,groups"])
 BAD_LOGIN = (300, 301, 305, 306, 307, 410)
-UNSEEN = (100, 101, 102)
+NO_SUCH_BUG, UNSEEN = 101, (100, 102)
 AUTH_BY_DOMAIN = {".mozilla.org": "header", ".redhat.com": "bearer"}
+
+
+class _Deleted(Hidden):
+    """Bugzilla says that the bug does not exist, rather than that this account may not see it."""
 
 
 class _Session(requests.Session):
@@ -50,33 +68,28 @@ class BugzillaTracker:
         if site.token and auth == "bearer":
             session.headers["Authorization"] = f"Bearer {site.token}"
         key = site.token if auth == "parameter" else ""
-        url = site.url.rstrip("/").removesuffix("/rest") + "/rest"
 
-        def connect() -> Any:
-            return Bugzilla(url, api_key=key or None, use_creds=False, force_rest=True, requests_session=session)
+        def connect(url: str) -> tuple[str, Any]:
+            library = partial(Bugzilla, url, use_creds=False, force_rest=True, requests_session=session)
+            # The library's public calls neither batch nor return a new comment's id, so requests go to its backend.
+            return url, with_retries(lambda: self._guarded(lambda: library(api_key=key or None)))._backend
 
-        # The library's public calls neither batch nor return a new comment's id, so requests go to its backend.
-        self._rest = with_retries(lambda: self._guarded(connect))._backend
+        try:
+            self._url, self._rest = connect(f"{front_page(site.url)}/rest")
+        except Refused:  # a server without URL rewriting
+            self._url, self._rest = connect(f"{front_page(site.url)}/rest.cgi")
         self._verified = False
         self._wanted = ",".join(filter(None, [WANTED, site.severity_field]))
         self.account = site.user or None
+        self.keys: tuple[str, ...] = (product,)
+        self._components: list[Json] = []
+        self._others: set[str] = set()  # logins that are known not to be the bot's
 
     def check_in(self) -> datetime:
-        if not self._verified:
-            if self.site.token and self.site.user and not self._is_me(self.site.user):
-                raise BadCredentials(f"the API key does not belong to {self.site.user}", "user")
-            products = self._get("product", names=self.product, include_fields="name,components")["products"]
-            if not products:
-                raise TrackerError(f"this account sees no product named {self.product!r}", "key")
-            # On PostgreSQL a search minds letter case, and silently finds nothing for a name that it does not know.
-            names = {component["name"].lower(): component["name"] for component in products[0].get("components", ())}
-            if unknown := [name for name in self.site.components if name.lower() not in names]:
-                raise TrackerError(
-                    f"there is no component {unknown[0]}{nearest(unknown[0], names.values())}", "components"
-                )
-            self.product = products[0]["name"]
-            self.site = replace(self.site, components=tuple(names[name.lower()] for name in self.site.components))
-            self._verified = True
+        if not self._verified and self.site.token and self.site.user and not self._signed_in_as(self.site.user):
+            raise BadCredentials(f"the API key does not belong to {self.site.user}", "user")
+        self._verified = True
+        self._check_product()
         return moment(self._get("time")["db_time"])
 
     def projects(self) -> dict[str, str]:
@@ -99,7 +112,7 @@ class BugzillaTracker:
             statuses={value["name"]: not value["is_open"] for value in values("bug_status")},
             resolutions=names("resolution"),
             kinds=names("bug_type"),
-            components=sorted(self.active_components()),
+            components=sorted(self._active_components()),
             custom_fields={name: field["display_name"] for name, field in fields.items() if field["is_custom"]},
         )
 
@@ -112,25 +125,61 @@ class BugzillaTracker:
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = {"last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
-        for bugs in self._search(self._wanted, BATCH, int(resume or 0), **recent):
-            yield page_of(self._complete(bugs), self._parse, str(bugs[-1]["id"]) if bugs else resume)
+        after = int(resume or 0)
+        while True:
+            try:
+                bugs, last = self._search(self._wanted, BATCH, after, **recent)
+                page = page_of(self._complete(bugs), self._parse, str(last))
+            except (Refused, ServerFault):  # one bug can fail its whole page, so each is read alone
+                bugs, last = self._search("id,product", BATCH, after, **recent)
+                page = page_of(bugs, lambda bug: self.read(str(bug["id"])), str(last))
+            if last == after:
+                return
+            yield page
+            after = last
 
-    def ids(self) -> set[str]:
-        return {str(bug["id"]) for bugs in self._search("id,product", 1000, 0) for bug in bugs}
+    def listing(self, dated: bool = False) -> dict[str, datetime | None]:
+        listed: dict[str, datetime | None] = {}
+        after, last = -1, 0
+        while last > after:
+            bugs, last = self._search("id,product,last_change_time", 1000, after := last)
+            listed |= {str(bug["id"]): moment(bug["last_change_time"]) for bug in bugs}
+        return listed
 
     def read(self, id: str) -> Issue | None:
-        try:
-            bugs = self._get(f"bug/{int(id)}", include_fields=self._wanted)["bugs"]
-        except Hidden:
-            return None
-        return next(map(self._parse, self._complete(self._ours(bugs))), None)
+        return read_alone(lambda: self._read(id), probe=lambda: self._get("time"))
 
-    def active_components(self) -> set[str]:
-        products = self._get("product", names=self.product, include_fields="components")["products"]
-        return {c["name"] for product in products for c in product.get("components", ()) if c.get("is_active", True)}
+    def has_left(self, id: str) -> bool:
+        try:
+            (bug,) = self._get(f"bug/{int(id)}", include_fields="id,product,component")["bugs"]
+        except Refused as error:
+            return isinstance(error, _Deleted)
+        components = bug["component"] if isinstance(bug["component"], list) else [bug["component"]]
+        return not self._ours([bug]) or not self.site.covers(components)
+
+    def anyone_may_read(self, id: str) -> bool:
+        reply = read_anonymously(f"{self._url}/bug/{int(id)}", self.site.timeout, include_fields="id")
+        return isinstance(reply, dict) and bool(reply.get("bugs"))
+
+    def choices(self) -> Choices:
+        severities = self._active_values(self.site.severity_field or "bug_severity")
+        return Choices(self._active_components(), severities, self._active_values("priority"))
+
+    def is_own(self, account: str) -> bool:
+        """Without `user`, the bot learns its own login by asking about each one that might be it."""
+        if self.site.token and not self.account and account not in self._others:
+            if self._signed_in_as(account):
+                self.account = account
+            else:
+                self._others.add(account)
+        return bool(self.account) and account.lower() == str(self.account).lower()
 
     def own_comment(self, issue: Issue) -> Comment | None:
-        return next((c for c in issue.comments if MARKER in c.text and self._is_me(c.author)), None)
+        return next((c for c in issue.comments if MARKER in c.text and self.is_own(c.author)), None)
+
+    def reword(self, issue: Issue, comment: Comment, text: str) -> None:
+        """Only Mozilla's EditComments extension can do this. Stock Bugzilla answers that it has no such call."""
+        self._guarded(lambda: self._rest._put(f"editcomments/comment/{int(comment.id)}", {"new_comment": text}))
 
     def post(self, issue: Issue, text: str) -> str:
         body = {"comment": text, "is_markdown": False} | ({"is_private": True} if self.site.visibility else {})
@@ -143,27 +192,66 @@ class BugzillaTracker:
             body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in edit.tags)
         self._guarded(lambda: self._rest._put(f"bug/{int(issue.id)}", body))
 
-    def _parse(self, bug: Json) -> Issue | None:
-        issue = parse_bug(bug, self.site.severity_field)
-        return issue if self.site.covers(issue) else None
+    def _check_product(self) -> None:
+        """A search finds nothing, and reports no error, in a product or component that it does not know."""
+        products = self._get("product", names=self.product, include_fields="name,components")["products"]
+        if not products:
+            raise NoProject(
+                f"this account sees no product named {self.product!r}: was it renamed, or access taken away?"
+            )
+        self._components = products[0].get("components", [])
+        # On PostgreSQL a search minds letter case.
+        names = {component["name"].lower(): component["name"] for component in self._components}
+        if unknown := [name for name in self.site.components if name.lower() not in names]:
+            raise TrackerError(f"there is no component {unknown[0]}{nearest(unknown[0], names.values())}", "components")
+        self.product = products[0]["name"]
+        self.keys = (self.product,)
+        self.site = replace(self.site, components=tuple(names[name.lower()] for name in self.site.components))
 
-    def _is_me(self, login: str) -> bool:
+    def _active_components(self) -> tuple[str, ...]:
+        return tuple(component["name"] for component in self._components if component.get("is_active", True))
+
+    def _active_values(self, field: str) -> tuple[str, ...]:
+        """The field's own record lists disabled values too, and stock Bugzilla does not mark them there."""
+        with suppress(Refused):
+            return tuple(self._get(f"field/bug/{field}/values")["values"])
+        with suppress(Refused):
+            fields = self._get(f"field/bug/{field}")["fields"]
+            return tuple(v["name"] for found in fields for v in found.get("values", ()) if v.get("is_active", True))
+        return ()
+
+    def _read(self, id: str) -> Issue | None:
+        try:
+            bugs = self._get(f"bug/{int(id)}", include_fields=self._wanted)["bugs"]
+        except Hidden:
+            return None
+        return next(map(self._parse, self._complete(self._ours(bugs))), None)
+
+    def _parse(self, bug: Json) -> Issue | None:
+        if self.site.token and "groups" not in bug:
+            raise Unreadable("the tracker did not say whether it is restricted")
+        issue = parse_bug(bug, self.site.severity_field)
+        return issue if self.site.covers(issue.components) else None
+
+    def _signed_in_as(self, login: str) -> bool:
         """Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`."""
         try:
             return self._get("whoami")["name"].lower() == login.lower()
         except Refused:
             return bool(self._get("valid_login", login=login)["result"])
 
-    def _search(self, fields: str, limit: int, after: int, **filters: str) -> Iterator[list[Json]]:
-        """Pages by id, since offsets skip bugs that are edited meanwhile. A server may cut any page short."""
+    def _search(self, fields: str, limit: int, after: int, **filters: str) -> tuple[list[Json], int]:
+        """One page of bugs, and the id after which the next begins. That is `after` itself at the end.
+
+        Pages go by id, since offsets skip bugs that are edited meanwhile. A server may cut any page short.
+        """
         query = {"product": self.product, "include_fields": fields, "limit": limit, "order": "bug_id", **filters}
         query |= {"component": list(self.site.components)} if self.site.components else {}
-        while bugs := self._get("bug", **query, f1="bug_id", o1="greaterthan", v1=after)["bugs"]:
-            last = max(bug["id"] for bug in bugs)
-            if last <= after:
-                raise TrackerError("this Bugzilla ignores paging by bug id")
-            yield self._ours(bugs)
-            after = last
+        bugs = self._get("bug", **query, f1="bug_id", o1="greaterthan", v1=after)["bugs"]
+        last = max((bug["id"] for bug in bugs), default=after)
+        if bugs and last <= after:
+            raise TrackerError("this Bugzilla ignores paging by bug id")
+        return self._ours(bugs), last
 
     def _ours(self, bugs: list[Json]) -> list[Json]:
         return [bug for bug in bugs if bug["product"].lower() == self.product.lower()]
@@ -215,5 +303,7 @@ def _by_code(code: int, message: str) -> TrackerError:
     if code in BAD_LOGIN:
         return BadCredentials(f"Bugzilla refused the login: {message}")
     if code < 0 or code == 100500:  # faults of the server itself
-        return Unavailable(message)
+        return ServerFault(message)
+    if code == NO_SUCH_BUG:
+        return _Deleted(message)
     return Hidden(message) if code in UNSEEN else Refused(message)

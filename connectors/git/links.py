@@ -65,9 +65,9 @@ class Linker:
         self._cited = Memo(cache, "cited-fixes-1", _cited_fixes)
         self._commits = _Commits(())
 
-    def links(self, issues: Sequence[Issue], history: Sequence[LandedCommit]) -> list[Link]:
-        """Every commit made for one of the issues."""
-        by_key = {issue.key: issue for issue in issues}
+    def links(self, issues: Sequence[Issue], history: Sequence[LandedCommit], keys: Sequence[str] = ()) -> list[Link]:
+        """Every commit made for one of the issues. `keys` are all that their Jira project has had."""
+        by_key = _by_every_key(issues, keys)
         commits = self._read(history, tuple(sorted({key.rpartition("-")[0] for key in by_key})))
         links: dict[tuple[str, str], Link] = {}
 
@@ -118,6 +118,16 @@ class _Commits:
             elif 0 < len(commit.edits) <= MOST_FILES and len(named) <= MOST_ISSUES:
                 self.by_prefix[commit.id[:7]].append(commit)
                 self.mentioned += [(commit, key) for key in named]
+
+
+def _by_every_key(issues: Sequence[Issue], project_keys: Sequence[str]) -> dict[str, Issue]:
+    """A renamed project keeps its issues' numbers, and older commits name them under the old key."""
+    by_key, prefixes = {issue.key: issue for issue in issues}, {key.upper() for key in project_keys}
+    for issue in issues if len(prefixes) > 1 else ():
+        prefix, _, number = issue.key.rpartition("-")
+        if prefix in prefixes:
+            by_key |= {f"{other}-{number}": issue for other in prefixes}
+    return by_key
 
 
 def _reading(projects: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -11,16 +12,18 @@ from typing import Any, TypeVar
 import requests
 from jira import JIRA, JIRAError
 
-from connectors.errors import BadCredentials, Hidden, Refused, TrackerError
-from connectors.issue import Comment, Issue
-from connectors.jira.parse import INTERNAL, account, parse_issue
+from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable
+from connectors.issue import Comment, Issue, is_bug_type
+from connectors.jira.parse import INTERNAL, account, is_restricted, parse_issue
 from connectors.note import MARKER
-from connectors.tracker import Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of
-from connectors.transport import http_failure, network_failure, with_retries
+from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
+from connectors.transport import http_failure, network_failure, read_anonymously, with_retries
 
 T = TypeVar("T")
 
-PAGE = 100
+PAGE, LISTING_PAGE = 100, 5000
+# Jira otherwise translates the names of types, resolutions and priorities into the account's language.
+ENGLISH = {"Accept-Language": "en", "X-Force-Accept-Language": "true"}
 WANTED = (
     "project,summary,description,issuetype,status,resolution,resolutiondate,priority,components,versions,labels,"
     "reporter,assignee,created,updated,security,issuelinks,attachment,comment"
@@ -34,14 +37,17 @@ class JiraTracker:
         if site.token:
             auth = {"basic_auth": (site.user, site.token)} if site.user else {"token_auth": site.token}
         # With any retries allowed, the library repeats a POST after a dropped connection.
-        connect = partial(JIRA, site.url, max_retries=0, timeout=site.timeout, logging=False, **auth)
+        connect = partial(
+            JIRA, site.url, {"headers": ENGLISH}, max_retries=0, timeout=site.timeout, logging=False, **auth
+        )
         self._jira = with_retries(lambda: self._guarded(connect))
         self._cloud = self._jira.deploymentType == "Cloud"
         self.account: str | None = None
         self._replied_at = ""
         self._done: dict[str, bool] | None = None
-        self._service_desk = False
-        self._severity = ""
+        self.keys: tuple[str, ...] = (self.project,)
+        self._record: Json = {}  # the project's
+        self._severity, self._severity_names = "", set[str]()
         self._shown_to_customers = False
         listed = ", ".join(json.dumps(name, ensure_ascii=False) for name in site.components)
         self._filter = (f" AND component in ({listed})" if listed else "") + (f" AND ({site.jql})" if site.jql else "")
@@ -52,14 +58,14 @@ class JiraTracker:
                 self.account = account(self._get("myself"))
             except Refused as error:
                 raise self._bad_credentials(str(error)) from None
+        try:
+            self._record = self._get(f"project/{self.project}", expand="projectKeys")
+        except Refused:
+            raise NoProject(f"this account sees no project with the key {self.project!r}") from None
+        self.project = self._record.get("key", self.project)  # after a rename, the old key still finds it
+        self.keys = tuple(dict.fromkeys([self.project, *self._record.get("projectKeys", ()), *self.keys]))
         if self._done is None:
-            try:
-                project = self._get(f"project/{self.project}")
-            except Hidden:
-                raise TrackerError(f"this account sees no project with the key {self.project!r}", "key") from None
-            self.project = project.get("key", self.project)  # after a rename, the old key still finds it
-            self._service_desk = project.get("projectTypeKey") == "service_desk"
-            self._severity = self._severity_field()
+            self._severity, self._severity_names = self._severity_field()
             self._done = {s["id"]: s["statusCategory"]["key"] == "done" for s in self._get("status")}
         stated = self._get("serverInfo").get("serverTime")  # withheld from anonymous callers
         return moment(stated) if stated else parsedate_to_datetime(self._replied_at)
@@ -86,7 +92,7 @@ class JiraTracker:
             statuses={s["name"]: s["statusCategory"]["key"] == "done" for kind in kinds for s in kind["statuses"]},
             resolutions=[resolution["name"] for resolution in listed("resolution")],
             kinds=[kind["name"] for kind in kinds],
-            components=sorted(self.active_components()),
+            components=sorted(self._active_components()),
             custom_fields={field["id"]: field["name"] for field in listed("field") if field.get("custom")},
         )
 
@@ -98,40 +104,73 @@ class JiraTracker:
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = f" AND updated >= {_epoch_minute(since)}" if since else ""
-        for records in self._search(recent, int(resume or 0), fields=self._fields, expand="changelog"):
-            yield page_of(records, self._whole, str(_filed(records[-1])))
+        for records in self._search(recent, int(resume or 0), **self._in_full):
+            yield page_of(records, self._found, str(_filed(records[-1])))
 
-    def ids(self) -> set[str]:
-        return {record["id"] for records in self._search("", 0, fields="created") for record in records}
+    def listing(self, dated: bool = False) -> dict[str, datetime | None]:
+        """Cloud gives pages fifty times as long to a search that asks for nothing but ids."""
+        dated = dated or not self._cloud
+        pages = self._search("", 0, fields="created,updated" if dated else "id", maxResults=LISTING_PAGE)
+        return {r["id"]: moment(r["fields"]["updated"]) if dated else None for page in pages for r in page}
 
     def read(self, id: str) -> Issue | None:
-        try:
-            issue = self._whole(self._get(f"issue/{int(id)}", fields=self._fields, expand="changelog"))
-        except Hidden:
+        issue = self._alone(lambda: self._fetch(id))
+        if not issue or issue.project != self.project or not self.site.covers(issue.components):
             return None
-        if not issue or issue.project != self.project or not self.site.covers(issue):
-            return None
-        # Only a search can tell whether it still matches a JQL filter.
-        return issue if not self.site.jql or any(self._search(f" AND id = {int(id)}", 0, fields="created")) else None
+        if not self.site.jql:
+            return issue
+        # Only a search can tell whether it still matches a JQL filter, and Cloud's lags unless it is told the id.
+        fresh = {"reconcileIssues": int(id)} if self._cloud else {}
+        return issue if any(self._search(f" AND id = {int(id)}", 0, fields="created", **fresh)) else None
 
-    def active_components(self) -> set[str]:
-        return {c["name"] for c in self._get(f"project/{self.project}").get("components", ()) if not c.get("archived")}
+    def has_left(self, id: str) -> bool:
+        """Jira gives one answer for a deleted issue and for a hidden one, so only a move is certain."""
+        try:
+            fields = self._get(f"issue/{int(id)}", fields="project,components")["fields"]
+        except (Refused, BadCredentials):
+            return False
+        components = (component["name"] for component in fields.get("components") or ())
+        return fields["project"]["key"] != self.project or not self.site.covers(components)
+
+    def anyone_may_read(self, id: str) -> bool:
+        reply = read_anonymously(self._jira._get_url(f"issue/{int(id)}"), self.site.timeout, fields="created")
+        return isinstance(reply, dict) and reply.get("id") == id
+
+    def choices(self) -> Choices:
+        """The form for filing a bug shows what the project offers, to an account that may file one."""
+        offered: dict[str, tuple[str, ...]] = {}
+        kinds = [kind for kind in self._record.get("issueTypes", ()) if is_bug_type(kind["name"])]
+        with suppress(Refused):
+            for kind in sorted(kinds, key=lambda kind: kind["name"] != "Bug")[:1]:
+                form = self._get(f"issue/createmeta/{self.project}/issuetypes/{kind['id']}", maxResults=200)
+                offered = {f["fieldId"]: _allowed(f) for f in form.get("fields") or form.get("values") or ()}
+        with suppress(Refused):
+            offered["priority"] = offered.get("priority") or tuple(each["name"] for each in self._get("priority"))
+        return Choices(self._active_components(), offered.get(self._severity, ()), offered.get("priority", ()))
+
+    def is_own(self, account: str) -> bool:
+        return account == self.account
 
     def own_comment(self, issue: Issue) -> Comment | None:
-        return next((c for c in issue.comments if MARKER in c.text and c.author == self.account), None)
+        return next((c for c in issue.comments if MARKER in c.text and self.is_own(c.author)), None)
 
     def post(self, issue: Issue, text: str) -> str:
         if self._shown_to_customers:
             raise Refused("Jira showed an internal comment to customers, so no more are posted")
-        properties: list[Json] = [{"key": "triage-bot", "value": {"marker": MARKER}}]
-        if self._service_desk:
-            properties.append({"key": INTERNAL, "value": {"internal": True}})
         kind, _, name = self.site.visibility.partition(":")
-        audience = {"visibility": {"type": kind, "value": name}} if name else {}
-        body = json.dumps({"body": text, "properties": properties} | audience)
+        body = self._comment(text, {"type": kind, "value": name} if name else None)
         reply = self._guarded(lambda: self._send("POST", f"issue/{int(issue.id)}/comment", data=body))
         self._shown_to_customers = self._service_desk and reply.get("jsdPublic") is True
         return str(reply["id"])
+
+    def reword(self, issue: Issue, comment: Comment, text: str) -> None:
+        path = f"issue/{int(issue.id)}/comment/{int(comment.id)}"
+        send = partial(self._send, "PUT", path, data=self._comment(text, self._get(path).get("visibility")))
+        if self._cloud:
+            with suppress(Refused):  # it may take an administrator to keep the edit from mailing the watchers
+                self._guarded(partial(send, params={"notifyUsers": "false"}))
+                return
+        self._guarded(send)
 
     def edit(self, issue: Issue, edit: Edit) -> None:
         """Lists are added to, so that nothing set meanwhile is lost."""
@@ -144,19 +183,37 @@ class JiraTracker:
         self._guarded(lambda: self._send("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update})))
 
     @property
-    def _fields(self) -> str:
-        return f"{WANTED},{self._severity}" if self._severity else WANTED
+    def _service_desk(self) -> bool:
+        return self._record.get("projectTypeKey") == "service_desk"
 
-    def _severity_field(self) -> str:
+    @property
+    def _in_full(self) -> dict[str, str]:
+        """The parameters that ask for whole issues. Without `failFast`, Cloud leaves out a field that it fails at."""
+        fields = [WANTED, self._severity, "issuerestriction" if self._cloud else ""]
+        strict = {"failFast": "true"} if self._cloud else {}
+        return {"fields": ",".join(filter(None, fields)), "expand": "changelog", **strict}
+
+    def _active_components(self) -> tuple[str, ...]:
+        return tuple(each["name"] for each in self._record.get("components", ()) if not each.get("archived"))
+
+    def _comment(self, text: str, visibility: Json | None) -> str:
+        properties: list[Json] = [{"key": "triage-bot", "value": {"marker": MARKER}}]
+        if self._service_desk:
+            properties.append({"key": INTERNAL, "value": {"internal": True}})
+        return json.dumps({"body": text, "properties": properties} | ({"visibility": visibility} if visibility else {}))
+
+    def _severity_field(self) -> tuple[str, set[str]]:
+        """The configured field's id, and its names."""
         wanted = self.site.severity_field.lower()
         if not wanted:
-            return ""
+            return "", set()
         for field in self._get("field"):
-            if wanted in (field["id"].lower(), field["name"].lower()):
-                return field["id"]
+            names = {field["name"], field.get("untranslatedName", field["name"]), *field.get("clauseNames", ())}
+            if wanted in map(str.lower, (field["id"], *names)):
+                return field["id"], names
         raise TrackerError(f"this Jira has no field {self.site.severity_field!r}", "severity_field")
 
-    def _search(self, condition: str, filed_from: int, **params: str) -> Iterator[list[Json]]:
+    def _search(self, condition: str, filed_from: int, **params: object) -> Iterator[list[Json]]:
         """Orders by filing time, which no edit changes. Data Center restarts from the last issue's minute on
         each page, as its offsets shift when an issue leaves the results and may stop working past 10,000."""
         position: Json = {}
@@ -164,8 +221,7 @@ class JiraTracker:
             bound = f" AND created >= {filed_from}" if filed_from else ""
             jql = f"project = {json.dumps(self.project)}{self._filter}{condition}{bound} ORDER BY created ASC, key ASC"
             try:
-                path = "search/jql" if self._cloud else "search"
-                reply = self._get(path, jql=jql, maxResults=PAGE, **params, **position)
+                reply = self._search_page({"jql": jql, "maxResults": PAGE} | params | position)
             except Refused as error:
                 error.setting = "jql" if self.site.jql else "components" if self.site.components else error.setting
                 raise
@@ -182,11 +238,53 @@ class JiraTracker:
             else:
                 position = {"startAt": seen}
 
+    def _search_page(self, params: Json) -> Json:
+        """One issue can fail a page of whole issues. The page then comes with their filing times alone."""
+        path = "search/jql" if self._cloud else "search"
+        try:
+            return self._get(path, **params)
+        except ServerFault:
+            if not params.pop("expand", None):
+                raise
+        return self._get(path, **params | {"fields": "created"})
+
+    def _found(self, record: Json) -> Issue | None:
+        """The issue behind a search's record. It is read by itself where the search left something out."""
+        bare = record["fields"].keys() == {"created"}
+        if bare or (self._privacy_field == "issuerestriction" and not record["fields"].get("issuerestriction")):
+            return self._alone(lambda: self._fetch(record["id"]))
+        return self._alone(lambda: self._whole(record))
+
+    def _alone(self, read: Callable[[], Issue | None]) -> Issue | None:
+        return read_alone(read, probe=lambda: self._get("serverInfo"))
+
+    def _fetch(self, id: str) -> Issue | None:
+        try:
+            return self._whole(self._get(f"issue/{int(id)}", **self._in_full))
+        except Hidden:
+            return None
+        except BadCredentials:
+            if self.site.token:
+                raise
+            return None  # Data Center asks an anonymous reader of a restricted issue to sign in
+
+    @property
+    def _privacy_field(self) -> str | None:
+        """The field that must be in a reply for an issue to count as public.
+
+        An anonymous reader needs none. Nor does Data Center, which leaves `security` out unless it is set.
+        """
+        if not self._cloud or not self.site.token:
+            return None
+        return "issuerestriction" if self._record.get("simplified") else "security"
+
     def _whole(self, record: Json) -> Issue | None:
         """Fetches the comments and history that Jira cut short. None where the issue vanished meanwhile."""
         fields, path = record["fields"], f"issue/{record['id']}"
-        if fields.get("security"):
+        if is_restricted(fields):
             return parse_issue(record)
+        if self._privacy_field and self._privacy_field not in fields:
+            raise Unreadable("the tracker did not say whether it is restricted")
         comments, changelog = fields.get("comment") or {"comments": []}, record.get("changelog") or {"histories": []}
         # Data Center marks an internal note only in a property, which it leaves out of inline comments.
         unmarked = self._service_desk and not self._cloud and comments["comments"]
@@ -200,7 +298,7 @@ class JiraTracker:
                     record["changelog"] = self._get(path, fields="created", expand="changelog")["changelog"]
         except Hidden:
             return None
-        return parse_issue(record, self._severity, self._done)
+        return parse_issue(record, self._severity, self._done, self._severity_names)
 
     def _all(self, path: str, name: str, **params: str) -> list[Json]:
         entries: list[Json] = []
@@ -239,6 +337,11 @@ class JiraTracker:
     def _bad_credentials(self, detail: str) -> BadCredentials:
         hint = "" if self.site.user else "; Jira Cloud also needs `user`, the account's e-mail address"
         return BadCredentials(f"Jira refused the token ({detail}){hint}" if self.site.token else "Jira needs a token")
+
+
+def _allowed(field: Json) -> tuple[str, ...]:
+    options = (option for option in field.get("allowedValues", ()) if isinstance(option, dict))
+    return tuple(option.get("name") or option.get("value", "") for option in options if not option.get("disabled"))
 
 
 def _epoch_minute(when: datetime) -> int:

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from connectors.accounts import is_programs_name
 from connectors.issue import Attachment, Change, Comment, Issue
 from connectors.tracker import Json, moment
 
@@ -22,11 +23,17 @@ CHANGED_FIELDS = {
 }
 # Export files do not say which category an earlier status belonged to.
 USUALLY_DONE = ("resolved", "closed", "done", "verified", "released", "cancelled", "canceled", "rejected")
+NO_PRIORITY = ("none", "undefined")
 INTERNAL = "sd.public.comment"
 
 
-def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool] | None = None) -> Issue:
-    """`done` tells, by status id, whether a status is in the `done` category."""
+def parse_issue(
+    record: Json, severity_field: str = "", done: Mapping[str, bool] | None = None, severity_names: Collection[str] = ()
+) -> Issue:
+    """`done` tells, by status id, whether a status is in the `done` category.
+
+    `severity_names` are what the severity field is called, which is all that Data Center's changelog knows it by.
+    """
     fields = record["fields"]
     status = fields.get("status") or {}
     if "statusCategory" in status:
@@ -37,6 +44,11 @@ def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool]
     comments = fields.get("comment") or []
     changelog = record.get("changelog")
     whole = changelog is not None and len(changelog["histories"]) >= changelog.get("total", 0)
+    histories = changelog["histories"] if changelog else []
+    severity = _name(fields.get(severity_field))
+    names = severity_names or (_likely_names(histories, severity) if severity_field else ())
+    comments = comments["comments"] if isinstance(comments, dict) else comments
+    users = [fields.get("reporter") or fields.get("creator"), *(each.get("author") for each in (*comments, *histories))]
     return Issue(
         id=str(int(record["id"])),
         key=_key(record),
@@ -52,8 +64,8 @@ def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool]
         state="resolved" if resolved else "open",
         resolution=_name(fields.get("resolution")),
         resolved_at=moment(fields["resolutiondate"]) if resolved and fields.get("resolutiondate") else None,
-        severity=_name(fields.get(severity_field)),
-        priority=_name(fields.get("priority")),
+        severity=severity,
+        priority=_priority(_name(fields.get("priority"))),
         components=_names(fields.get("components")),
         versions=_names(fields.get("versions")),
         keywords=_names(fields.get("labels")),
@@ -62,19 +74,35 @@ def parse_issue(record: Json, severity_field: str = "", done: Mapping[str, bool]
             for link in fields.get("issuelinks") or ()
             if "duplicat" in _name(link.get("type")).lower() and "outwardIssue" in link
         ),
-        restricted=bool(fields.get("security")),
-        comments=tuple(map(_comment, comments["comments"] if isinstance(comments, dict) else comments)),
+        restricted=is_restricted(fields),
+        comments=tuple(map(_comment, comments)),
         attachments=tuple(
             Attachment(_name(entry.get("filename")), _name(entry.get("mimeType")), moment(entry["created"]))
             for entry in fields.get("attachment") or ()
         ),
-        history=tuple(_changes(record["changelog"]["histories"], severity_field, done)) if whole else None,
+        history=tuple(_changes(histories, severity_field, names, done)) if whole else None,
+        programs=tuple(sorted({account(user) for user in users if user and _is_program(user)})),
     )
+
+
+def is_restricted(fields: Json) -> bool:
+    """A company-managed project restricts an issue by a security level, and a team-managed one by naming roles."""
+    roles = (fields.get("issuerestriction") or {}).get("issuerestrictions") or {}
+    return bool(fields.get("security")) or any(roles.values())
 
 
 def account(user: Json | None) -> str:
     """Cloud has `accountId`; Data Center has a lasting `key` and a changeable `name`."""
     return str(next((user[name] for name in ("accountId", "key", "name") if user and user.get(name)), ""))
+
+
+def _is_program(user: Json) -> bool:
+    names = (user.get(field) for field in ("displayName", "name", "emailAddress"))
+    return user.get("accountType") == "app" or any(is_programs_name(str(name)) for name in names if name)
+
+
+def _priority(name: str) -> str:
+    return "" if name.lower() in NO_PRIORITY else name
 
 
 def _key(record: Json) -> str:
@@ -106,11 +134,36 @@ def _comment(entry: Json) -> Comment:
     )
 
 
-def _changes(histories: list[Json], severity_field: str, done: Mapping[str, bool]) -> Iterator[Change]:
-    for entry in sorted(histories, key=lambda entry: (moment(entry["created"]), int(entry.get("id", 0)))):
+def _in_order(histories: list[Json]) -> list[Json]:
+    return sorted(histories, key=lambda entry: (moment(entry["created"]), int(entry.get("id", 0))))
+
+
+def _likely_names(histories: list[Json], severity: str) -> set[str]:
+    """An export does not name the severity field. It is the custom field that was last set to the present severity."""
+    items = (item for entry in _in_order(histories) for item in entry["items"])
+    last = {item["field"]: item.get("toString") for item in items if item.get("fieldtype") == "custom"}
+    matching = {name for name, value in last.items() if severity and value == severity}
+    return {name for name in matching if "severity" in name.lower()} or (
+        matching if len(matching) == 1 else {"severity"}
+    )
+
+
+def _changed_field(item: Json, severity_field: str, severity_names: Collection[str]) -> str:
+    """Jira's own field that an item changes, or "severity". A custom field is not Jira's, whatever it is called."""
+    name, id = item["field"].lower(), item.get("fieldId")
+    named_as_severity = item.get("fieldtype") != "jira" and name in map(str.lower, severity_names)
+    if severity_field and (id == severity_field if id else named_as_severity):
+        return "severity"
+    return "" if item.get("fieldtype") == "custom" or name == "severity" else name
+
+
+def _changes(
+    histories: list[Json], severity_field: str, severity_names: Collection[str], done: Mapping[str, bool]
+) -> Iterator[Change]:
+    for entry in _in_order(histories):
         when, who = moment(entry["created"]), account(entry.get("author"))
         for item in entry["items"]:
-            name = "severity" if item.get("fieldId") == severity_field else item["field"].lower()
+            name = _changed_field(item, severity_field, severity_names)
             removed, added = _name(item.get("fromString")), _name(item.get("toString"))
             if name == "status":
                 before, after = (
@@ -125,5 +178,7 @@ def _changes(histories: list[Json], severity_field: str, done: Mapping[str, bool
                 yield from (Change(when, who, "keywords", "", label) for label in sorted(new - old))
             elif name == "assignee":
                 yield Change(when, who, name, _name(item.get("from")), _name(item.get("to")))
-            elif name in CHANGED_FIELDS and (name != "severity" or severity_field):
+            elif name == "priority":
+                yield Change(when, who, name, _priority(removed), _priority(added))
+            elif name in CHANGED_FIELDS:
                 yield Change(when, who, CHANGED_FIELDS[name], removed, added)

@@ -1,14 +1,18 @@
 """A note as Jira's wiki markup, which REST v2 takes on both Cloud and Data Center."""
 
 import re
+from urllib.parse import quote
 
 from connectors.note import Citation, FileName, Note, Quote, Span, one_line
 
 ACTIVE = re.compile(
     r"[\[\]{}!|]"  # mentions, links, macros, images, tables
     r"|(?<![^\W_])[*_+^~-]|[*_+^~-](?![^\W_])|\?(?=\?)"  # text effects, which start and end at a word's edge
-    r"|\((?=(?:[ynixz/!?+*-]|on|off|\*[rgby]|flag|flagoff)\))|[:;](?=[()PpD]|//)"  # emoticons, bare URLs
+    r"|\((?=(?:[ynixz/!?+*-]|on|off|\*[rgby]|flag|flagoff)\))"  # emoticons in brackets
 )
+# A backslash before these would show, so an invisible word joiner after them breaks the emoticon or bare URL.
+JOINED = re.compile(r"[:;](?=-?[()PpD]|//)")
+ENDS_A_LINK = re.compile(r"[\[\]|]")
 
 
 def render(note: Note) -> str:
@@ -16,7 +20,7 @@ def render(note: Note) -> str:
 
 
 def _escape(text: str) -> str:
-    return ACTIVE.sub(r"\\\g<0>", text.replace("\\", "/"))
+    return ACTIVE.sub(r"\\\g<0>", JOINED.sub("\\g<0>\u2060", text.replace("\\", "/")))
 
 
 def _span(span: Span) -> str:
@@ -26,6 +30,12 @@ def _span(span: Span) -> str:
         case Citation(key=key):
             return _escape(one_line(key))
         case FileName(path, url):
-            name = _escape(one_line(path, 400))
-            return f"[{name}|{url}]" if url else "{{" + name + "}}"
+            return _file(_escape(one_line(path, 400)), ENDS_A_LINK.sub(lambda found: quote(found[0]), url))
     return span
+
+
+def _file(name: str, url: str) -> str:
+    """A bracket or a bar ends a link even when it is escaped, so a name with one stands beside its link."""
+    if url and not ENDS_A_LINK.search(name):
+        return f"[{name}|{url}]"
+    return "{{" + name + "}}" + (f" [open|{url}]" if url else "")

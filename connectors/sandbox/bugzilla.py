@@ -12,14 +12,19 @@ from connectors.tracker import Json, moment
 API_NAMES = {ours: theirs for theirs, ours in FIELDS.items()} | {"state": "status"}
 STATUS = {"open": "CONFIRMED", "resolved": "RESOLVED"}
 UNSET = {"priority": "---", "severity": "---", "versions": "unspecified"}
+LISTED = {"bug_severity": "severity", "priority": "priority", "resolution": "resolution"}
 LONGEST_COMMENT = 65_535
 
 
 def answer(sandbox: Sandbox, request: Request) -> Reply:
     key = request.get("Bugzilla_api_key")
+    if sandbox.ban.turns_away(sandbox.now(), wrong_key=key not in ("", sandbox.token)):
+        return Reply("Too many requests", 429)
+    root, _, path = request.path.removeprefix("/").partition("/")
+    if root != "rest.cgi" and not (root == "rest" and sandbox.rewrites_urls):
+        return Reply("<html>Not found</html>", 404)
     if key and key != sandbox.token:
         return _error(400, 306, "The API key you specified is invalid. Please check that you typed it correctly.")
-    path = request.path.removeprefix("/rest/")
     if path == "version":
         return Reply({"version": "5.2"})
     if path == "time":
@@ -27,12 +32,21 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
     if path == "valid_login":
         return Reply({"result": bool(key) and request.get("login") == sandbox.account})
     if path == "product":
-        names = {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
+        names = (
+            {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
+            if sandbox.admits(bool(key))
+            else ()
+        )
         components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
         wanted = (name for name in names if name.lower() == request.get("names", name).lower())
         return Reply({"products": [{"name": name, "components": components} for name in wanted]})
     if path == "user":
         return Reply({"users": [{"groups": [] if "edit" in sandbox.denied else [{"name": "editbugs"}]}]})
+    if (found := re.fullmatch(r"field/bug/(\w+)/values", path)) and found[1] in LISTED:
+        return Reply({"values": sandbox.offered(LISTED[found[1]])})
+    if (found := re.fullmatch(r"editcomments/comment/(\d+)", path)) and sandbox.comments_are_editable and key:
+        id = next(bug.id for bug in sandbox.issues.values() if found[1] in (comment.id for comment in bug.comments))
+        return Reply({"text": sandbox.reword(id, found[1], request.body["new_comment"]).text})
     if path.startswith("field/bug"):
         return Reply(
             {
@@ -49,9 +63,9 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
 
 
 def _fields(sandbox: Sandbox) -> list[Json]:
-    listed = {"bug_severity": "severity", "priority": "priority", "resolution": "resolution"}
+    """Disabled values are listed like the others."""
     values: Json = {
-        name: [{"name": value} for value in ["---", *sandbox.values(ours)]] for name, ours in listed.items()
+        name: [{"name": value} for value in ["---", *sandbox.values(ours)]] for name, ours in LISTED.items()
     }
     values["bug_status"] = [{"name": name, "is_open": state == "open"} for state, name in STATUS.items()]
     return [{"name": name, "display_name": name, "is_custom": False, "values": values[name]} for name in values]
@@ -67,7 +81,7 @@ def _search(sandbox: Sandbox, request: Request, signed_in: bool) -> Reply:
         bugs = [bug for bug in bugs if int(bug.id) > int(request.get("v1"))]
     bugs.sort(key=lambda bug: int(bug.id), reverse=request.get("order") != "bug_id")
     limit = min(int(request.get("limit", "0")) or sandbox.page_size, sandbox.page_size)
-    return Reply({"bugs": [_bug(bug, request) for bug in bugs[:limit]]})
+    return Reply({"bugs": [_bug(sandbox, bug, request) for bug in bugs[:limit]]})
 
 
 def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, signed_in: bool) -> Reply:
@@ -76,6 +90,8 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
             return _error(404, 101, f"Bug #{id} does not exist.")
         if not sandbox.sees(sandbox.issues[id], signed_in):
             return _error(401, 102, f"You are not authorized to access bug #{id}.")
+        if id in sandbox.broken:
+            return Reply("<html>Error</html>", sandbox.broken[id])
     bugs = [sandbox.issues[id] for id in ids]
     if request.method == "POST":
         return _add_comment(sandbox, ids[0], request.body, signed_in)
@@ -90,13 +106,15 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
         return Reply({"bugs": [{"alias": [], "id": int(bug.id), "history": _history(bug)} for bug in bugs]})
     if part == "attachment":
         return Reply({"attachments": {}, "bugs": {bug.id: _attachments(bug) for bug in bugs}})
-    return Reply({"bugs": [_bug(bug, request) for bug in bugs], "faults": []})
+    return Reply({"bugs": [_bug(sandbox, bug, request) for bug in bugs], "faults": []})
 
 
 def _add_comment(sandbox: Sandbox, id: str, body: Json, signed_in: bool) -> Reply:
     text = body.get("comment", "")
     if not signed_in:
         return _error(401, 410, "You must log in before using this part of Bugzilla.")
+    if "comment" in sandbox.denied:
+        return _error(401, 109, f"You are not permitted to edit bugs in product {sandbox.project}.")
     if not text.strip():
         return _error(400, 50, "The function requires a comment argument, and that argument was not set.")
     if len(text) > LONGEST_COMMENT:
@@ -105,7 +123,7 @@ def _add_comment(sandbox: Sandbox, id: str, body: Json, signed_in: bool) -> Repl
     return Reply({"id": int(sandbox.comment(id, stored, sandbox.account, body.get("is_private", False)).id)}, 201)
 
 
-def _bug(issue: Issue, request: Request) -> Json:
+def _bug(sandbox: Sandbox, issue: Issue, request: Request) -> Json:
     bug = {
         "id": int(issue.id),
         "product": issue.project,
@@ -129,7 +147,8 @@ def _bug(issue: Issue, request: Request) -> Json:
         "groups": ["security"] if issue.restricted else [],
     } | ({"type": issue.kind} if issue.kind else {})
     wanted = request.get("include_fields")
-    return {name: value for name, value in bug.items() if not wanted or name in wanted.split(",")}
+    names = set(wanted.split(",") if wanted else bug) - sandbox.omitted
+    return {name: value for name, value in bug.items() if name in names}
 
 
 def _comments(issue: Issue, signed_in: bool) -> list[Json]:

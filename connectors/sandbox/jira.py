@@ -25,11 +25,17 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
     signed_in = given == (basic if cloud else f"Bearer {sandbox.token}")
     if given and not signed_in and not cloud:
         return _error(401, "The token is not valid.")
-    reply = _route(sandbox, request, Records(sandbox, signed_in))
+    reply = _route(sandbox, request, Records(sandbox, signed_in, _in_english(request)))
     # Cloud runs the call anonymously, and only a header says so.
     return (
         replace(reply, headers={"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"}) if given and not signed_in else reply
     )
+
+
+def _in_english(request: Request) -> bool:
+    """Jira answers in the account's own language, unless it is forced to follow the request."""
+    forced = request.headers.get("x-force-accept-language") == "true"
+    return forced and request.headers.get("accept-language", "").startswith("en")
 
 
 def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
@@ -45,7 +51,7 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     if path == "field":
         return Reply([{"id": SEVERITY_FIELD, "name": "Severity", "custom": True}])
     if path in ("priority", "resolution"):
-        return Reply([{"name": name} for name in sandbox.values(path)])
+        return Reply([records.named(name) for name in sandbox.offered(path)])
     if path == "mypermissions":
         rights = {"ADD_COMMENTS": "comment", "EDIT_ISSUES": "edit"}
         held = {name: records.signed_in and right not in sandbox.denied for name, right in rights.items()}
@@ -58,43 +64,75 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     if path == f"project/{sandbox.project}/statuses":
         usual = {"id": "1", "self": "", "subtask": False, "statuses": list(STATUSES.values())}
         return Reply([usual | {"name": name} for name in dict.fromkeys(["Bug", *sandbox.values("kind")])])
-    if path == f"project/{sandbox.project}":
-        kind = "service_desk" if sandbox.service_desk else "software"
-        components = [{"name": name} for name in sandbox.components() if name not in sandbox.retired]
-        return Reply({"id": "10000", "key": sandbox.project, "projectTypeKey": kind, "components": components})
+    if path.removeprefix("project/") in (sandbox.project, *sandbox.former_keys) and sandbox.admits(records.signed_in):
+        return Reply(_project(sandbox, request, records))
+    if path == f"issue/createmeta/{sandbox.project}/issuetypes/1" and records.signed_in:
+        return Reply(records.form())
     if path == "search" and records.cloud:
         return _error(410, "The requested API has been removed. Please migrate to /rest/api/3/search/jql.")
     if path == ("search/jql" if records.cloud else "search"):
         return _search(sandbox, request, records)
-    if found := re.fullmatch(r"issue/([\w-]+)(?:/(comment|changelog))?", path):
+    if found := re.fullmatch(r"issue/([\w-]+)(?:/(comment|changelog))?(?:/(\d+))?", path):
         issue = sandbox.issues.get(found[1]) or next((i for i in sandbox.issues.values() if i.key == found[1]), None)
         if issue and sandbox.sees(issue, records.signed_in):
+            if issue.id in sandbox.broken:
+                return _error(sandbox.broken[issue.id], "The issue could not be loaded.")
+            if found[3]:
+                return _comment(sandbox, request, records, issue, found[3])
             return _issue(sandbox, request, records, issue, found[2])
         return _error(404, "Issue does not exist or you do not have permission to see it.")
     return _error(404, "No such resource.")
 
 
+def _project(sandbox: Sandbox, request: Request, records: Records) -> Json:
+    project = {
+        "id": "10000",
+        "key": sandbox.project,
+        "projectTypeKey": "service_desk" if sandbox.service_desk else "software",
+        "components": [{"name": name} for name in sandbox.components() if name not in sandbox.retired],
+        "issueTypes": [{"id": "1", "name": "Bug"}],
+    }
+    keys = {"projectKeys": [*sandbox.former_keys, sandbox.project]} if "projectKeys" in request.get("expand") else {}
+    return project | keys | ({"simplified": sandbox.team_managed} if records.cloud else {})
+
+
+def _comment(sandbox: Sandbox, request: Request, records: Records, issue: Issue, id: str) -> Reply:
+    if not (comment := next((comment for comment in issue.comments if comment.id == id), None)):
+        return _error(404, "No such comment.")
+    if request.method == "PUT":
+        if not records.signed_in or not sandbox.comments_are_editable or comment.author != sandbox.account:
+            return _error(400, "You do not have the permission to edit this comment.")
+        comment = sandbox.reword(issue.id, id, request.body["body"])
+    return Reply(records.comment(comment, request))
+
+
 def _search(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     if not (jql := JQL.fullmatch(request.get("jql"))):
         return _error(400, "The sandbox does not understand this JQL.")
+    project = sandbox.project if jql["project"] in sandbox.former_keys else jql["project"]
     issues = (
-        sandbox.search(jql["project"], records.signed_in)
+        sandbox.search(project, records.signed_in, request.query.get("reconcileIssues", ()))
         if records.signed_in or "authorization" not in request.headers
         else []
     )
     issues = [issue for issue in issues if _matches(issue, jql)]
     issues.sort(key=lambda issue: (issue.created, int(issue.id)))
     size = min(int(request.get("maxResults", "50")), sandbox.page_size)
+
+    def page(shown: list[Issue], place: Json) -> Reply:
+        """An issue that cannot be loaded fails any page that asks for its details."""
+        if "changelog" in request.get("expand") and any(sandbox.broken.get(issue.id) == 500 for issue in shown):
+            return _error(500, "An issue could not be loaded.")
+        return Reply(place | {"issues": [records.issue(issue, request, in_search=True) for issue in shown]})
+
     if not records.cloud:
         start = int(request.get("startAt", "0"))
-        page = [records.issue(issue, request, in_search=True) for issue in issues[start : start + size]]
-        return Reply({"startAt": start, "maxResults": size, "total": len(issues), "issues": page})
+        return page(issues[start : start + size], {"startAt": start, "maxResults": size, "total": len(issues)})
     if token := request.get("nextPageToken"):
         created, id = token.split("/")
         issues = [issue for issue in issues if (issue.created.timestamp(), int(issue.id)) >= (float(created), int(id))]
     more = {"nextPageToken": f"{issues[size].created.timestamp()}/{issues[size].id}"} if len(issues) > size else {}
-    page = [records.issue(issue, request, in_search=True) for issue in issues[:size]]
-    return Reply({"issues": page, "isLast": not more, **more})
+    return page(issues[:size], {"isLast": not more, **more})
 
 
 def _matches(issue: Issue, jql: re.Match[str]) -> bool:

@@ -24,11 +24,30 @@ def timestamp(when: datetime) -> str:
 
 
 class Records:
-    def __init__(self, sandbox: Sandbox, signed_in: bool) -> None:
+    def __init__(self, sandbox: Sandbox, signed_in: bool, in_english: bool) -> None:
         self.sandbox, self.signed_in, self.cloud = sandbox, signed_in, sandbox.dialect == "jira-cloud"
+        self._translations = {} if in_english else sandbox.translations
 
     def user(self, account: str) -> Json:
-        return {"accountId": account} if self.cloud else {"key": account, "name": account}
+        shown = {"displayName": self.sandbox.apps.get(account, "A person")}
+        if self.cloud:
+            return shown | {"accountId": account, "accountType": "app" if account in self.sandbox.apps else "atlassian"}
+        return shown | {"key": account, "name": account}
+
+    def named(self, value: str) -> Json | None:
+        return {"name": self._translations.get(value, value)} if value else None
+
+    def form(self) -> Json:
+        """The fields for filing a bug. Cloud leaves a disabled option out, and Data Center marks it."""
+        sandbox = self.sandbox
+        severities = sandbox.offered("severity") if self.cloud else sandbox.values("severity")
+        allowed = {
+            "priority": [self.named(name) for name in sandbox.offered("priority")],
+            SEVERITY_FIELD: [{"value": name, "disabled": name in sandbox.retired} for name in severities],
+        }
+        usual = {"operations": ["set"], "required": False, "schema": {"type": "option"}}
+        fields = [usual | {"fieldId": id, "key": id, "name": id, "allowedValues": allowed[id]} for id in allowed]
+        return {"fields" if self.cloud else "values": fields, "total": len(fields)}
 
     def issue(self, issue: Issue, request: Request, in_search: bool) -> Json:
         """Cloud cuts inline comments and history short, and gives only ids to a search that names no fields."""
@@ -37,7 +56,9 @@ class Records:
             "comment": self.comments(issue, request, 0, 20 if self.cloud else len(issue.comments))
         }
         record: Json = {"id": issue.id, "key": issue.key}
-        record["fields"] = {name: value for name, value in fields.items() if name in wanted or "*all" in wanted}
+        names = set(fields if "*all" in wanted else wanted) - self.sandbox.omitted
+        if wanted != ["id"]:
+            record["fields"] = {name: value for name, value in fields.items() if name in names}
         if "changelog" in request.get("expand"):
             entries = self.histories(issue)
             shown = entries[::-1][: 40 if in_search else 100] if self.cloud else entries
@@ -67,16 +88,22 @@ class Records:
                 "id": str(id),
                 "author": self.user(who),
                 "created": timestamp(when),
-                "items": [_item(issue, c) for c in changes],
+                "items": [_item(issue, c, self.cloud) for c in changes],
             }
             for id, ((when, who), changes) in enumerate(groups, 1)
         ]
 
-    def _fields(self, issue: Issue) -> Json:
-        def named(value: str) -> Json | None:
-            return {"name": value} if value else None
+    def _privacy(self, issue: Issue) -> Json:
+        """Data Center has the `security` field only where it is set."""
+        level = {"name": "Staff"} if issue.restricted and not self.sandbox.team_managed else None
+        if not self.cloud:
+            return {"security": level} if level else {}
+        roles = {"projectrole": [{"restrictionValue": "10002"}]} if issue.restricted and not level else {}
+        return {"security": level, "issuerestriction": {"issuerestrictions": roles, "shouldDisplay": True}}
 
-        return {
+    def _fields(self, issue: Issue) -> Json:
+        named = self.named
+        return self._privacy(issue) | {
             "project": {"key": issue.project},
             "summary": issue.summary,
             "description": issue.description or None,
@@ -93,7 +120,6 @@ class Records:
             "assignee": self.user(issue.assignee) if issue.assignee else None,
             "created": timestamp(issue.created),
             "updated": timestamp(issue.updated),
-            "security": named("Staff" if issue.restricted else ""),
             "issuelinks": [{"type": {"name": "Duplicate"}, "outwardIssue": {"key": key}} for key in issue.duplicate_of],
             "attachment": [
                 {"filename": entry.name, "mimeType": entry.content_type, "created": timestamp(entry.created)}
@@ -102,7 +128,8 @@ class Records:
         }
 
 
-def _item(issue: Issue, change: Change) -> Json:
+def _item(issue: Issue, change: Change, cloud: bool) -> Json:
+    """Only Cloud gives a changed field's id."""
     item = {"field": API_NAMES.get(change.field), "fromString": change.removed, "toString": change.added}
     if change.field == "state":
         old, new = STATUSES[change.removed], STATUSES[change.added]
@@ -121,4 +148,7 @@ def _item(issue: Issue, change: Change) -> Json:
         item |= {"from": change.removed, "to": change.added}
     elif change.field == "severity":
         item["field"] = "Severity"
+    custom = change.field == "severity"
+    item["fieldtype"] = "custom" if custom else "jira"
+    item["fieldId"] = (SEVERITY_FIELD if custom else item["field"]) if cloud else None
     return {name: value for name, value in item.items() if value}

@@ -1,7 +1,7 @@
 """The sandbox's issues, whatever dialect they are served in."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
@@ -31,6 +31,21 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass
+class Ban:
+    """As on Mozilla's Bugzilla: five wrong keys in a minute earn an hour's ban, and each request starts it again."""
+
+    enforced: bool = False
+    until: datetime | None = None
+    wrong_keys: list[datetime] = field(default_factory=list)
+
+    def turns_away(self, now: datetime, wrong_key: bool) -> bool:
+        self.wrong_keys = [when for when in self.wrong_keys if now - when < timedelta(minutes=1)] + [now] * wrong_key
+        if banned := self.enforced and (len(self.wrong_keys) >= 5 or (self.until is not None and now < self.until)):
+            self.until = now + timedelta(hours=1)
+        return banned
+
+
 class Sandbox:
     """One project. The bot's account sees restricted issues and private comments, but not the `hidden` issues."""
 
@@ -39,7 +54,19 @@ class Sandbox:
         self.account, self.token = "triage-bot@example.org", "sandbox-token-5f1c"
         self.issues: dict[str, Issue] = {}
         self.hidden: set[str] = set()
-        self.retired: set[str] = set()
+        self.archived: set[str] = set()  # readable, but in no search
+        self.broken: dict[str, int] = {}  # the HTTP status of every request for the issue's details
+        self.retired: set[str] = set()  # components, severities and priorities that are disabled
+        self.former_keys: list[str] = []
+        self.apps: dict[str, str] = {}  # Jira's automated accounts, with their display names
+        self.public = True  # whether anything can be read without signing in
+        self.has_access = True  # whether the bot's account sees the project
+        self.team_managed = False
+        self.omitted: set[str] = set()  # fields that replies leave out
+        self.translations: dict[str, str] = {}  # of Jira's names, into the account's language
+        self.rewrites_urls = True  # otherwise Bugzilla answers only under rest.cgi
+        self.comments_are_editable = dialect != "bugzilla"
+        self.ban = Ban()
         self.page_size = 100
         self.service_desk = False
         self.denied: set[str] = set()  # of "comment" and "edit"
@@ -85,6 +112,28 @@ class Sandbox:
             )
             return comment
 
+    def reword(self, id: str, comment_id: str, text: str) -> Comment:
+        with self.lock:
+            comments = {comment.id: comment for comment in self.issues[id].comments}
+            comments[comment_id] = replace(comments[comment_id], text=text)
+            self.issues[id] = replace(self.issues[id], comments=tuple(comments.values()), updated=self.now())
+            return comments[comment_id]
+
+    def rename_project(self, name: str) -> None:
+        """Marks no issue as changed. Jira goes on answering to the old key, and Bugzilla does not."""
+        with self.lock:
+            ours = [issue for issue in self.issues.values() if issue.project == self.project]
+            self.former_keys.append(self.project)
+            self.project = name
+            for issue in ours:
+                self.add(issue)
+
+    def rename_component(self, old: str, new: str) -> None:
+        """Marks no issue as changed, and leaves the old name in their histories."""
+        with self.lock:
+            for id, issue in self.issues.items():
+                self.issues[id] = replace(issue, components=tuple(new if c == old else c for c in issue.components))
+
     def bot_comments(self, id: str) -> list[str]:
         return [comment.text for comment in self.issues[id].comments if comment.author == self.account]
 
@@ -95,14 +144,25 @@ class Sandbox:
         """Those in use, in the order in which they first appear."""
         return list(dict.fromkeys(filter(None, (getattr(issue, field) for issue in self.issues.values()))))
 
-    def sees(self, issue: Issue, signed_in: bool) -> bool:
-        return issue.id not in self.hidden and (signed_in or not issue.restricted)
+    def offered(self, field: str) -> list[str]:
+        return [value for value in self.values(field) if value not in self.retired]
 
-    def search(self, project: str, signed_in: bool) -> list[Issue]:
+    def admits(self, signed_in: bool) -> bool:
+        return self.has_access if signed_in else self.public and self.has_access
+
+    def sees(self, issue: Issue, signed_in: bool) -> bool:
+        return self.admits(signed_in) and issue.id not in self.hidden and (signed_in or not issue.restricted)
+
+    def search(self, project: str, signed_in: bool, reconciled: Collection[str] = ()) -> list[Issue]:
+        """The issues that a search finds. It lags behind new ones, unless they are `reconciled`."""
         indexed = self.now() - self.search_lag
-        visible = (issue for issue in self.issues.values() if self.sees(issue, signed_in))
         return [
-            i for i in visible if i.project.lower() == project.lower() and (not self.search_lag or i.created <= indexed)
+            issue
+            for issue in self.issues.values()
+            if self.sees(issue, signed_in)
+            and issue.id not in self.archived
+            and issue.project.lower() == project.lower()
+            and (not self.search_lag or issue.created <= indexed or issue.id in reconciled)
         ]
 
 

@@ -37,6 +37,16 @@ class Target:
             return () if happened is None else (YES if happened else NO,)
         return self.value(issue, scales) if issue.state == "resolved" or now - issue.created >= SETTLED else ()
 
+    def why_unknown(self, issue: Issue, scales: Scales) -> str:
+        """Why an issue has no label, worded to follow a count of such issues."""
+        if self.outcome:
+            return "came without their history" if issue.history is None else "were not resolved long enough ago"
+        if not getattr(issue, self.field):
+            return f"have no {self.field.removesuffix('s')} set"
+        if not self.value(issue, scales):
+            return f"have a {self.field} that is mapped to no class"
+        return f"are open and under {SETTLED.days} days old"
+
     def so_far(self, issue: Issue, scales: Scales) -> tuple[str, ...]:
         """What an earlier issue shows until now. An untouched severity or priority is nobody's choice yet."""
         if self.outcome:

@@ -144,4 +144,6 @@ def trained(trained_once, install, tmp_path):
     """A private copy of a Bugzilla installation that has learnt from the sample."""
     shutil.copytree(trained_once.folder, tmp_path, dirs_exist_ok=True)
     sandbox = Sandbox("bugzilla", trained_once.sandbox.project, trained_once.sandbox.issues.values())
-    return install(sample=Sample(sandbox, tmp_path / "code"))
+    bot = install(sample=Sample(sandbox, tmp_path / "code"))
+    bot("moved")  # each copy's tracker has a port of its own
+    return bot

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.rules import without_own_changes
+from bot.rules import CHANGED, without_own_work
 from connectors.issue import Comment, rewind
 from connectors.note import MARKER
 from connectors.sandbox.state import edited
@@ -92,12 +92,14 @@ def test_a_refused_edit_still_leaves_a_true_comment(ruled):
 
 def test_a_persons_change_after_the_bots_is_a_label_of_a_field_filed_blank():
     filled = edited(issue(), day(2), "bot", priority="High", components=("UI",))
-    overruled = replace(edited(filled, day(3), "ann", priority="Low"), comments=(Comment("1", "bot", day(2), MARKER),))
-    kept = without_own_changes(overruled)
+    overruled = replace(
+        edited(filled, day(3), "ann", priority="Low"), comments=(Comment("1", "bot", day(2), CHANGED + MARKER),)
+    )
+    kept = without_own_work(overruled, ["bot"])
     assert (kept.priority, kept.components, rewind(kept).priority, rewind(kept, day(2.5)).priority) == (
         "Low",
         (),
         "",
         "",
     )
-    assert without_own_changes(filled) == filled
+    assert without_own_work(filled, ["bot"]) == filled

@@ -75,7 +75,7 @@ def test_an_issue_comes_back_as_it_went_in_and_an_older_copy_changes_nothing(bot
     assert bot.project().issues.all() == [original]
     store.save([replace(original, summary="Newer")])
     assert [found.summary for found in store.all()] == ["Newer"]
-    store.purge(original)
+    store.purge(original.id)
     assert store.all() == []
 
 

@@ -134,7 +134,7 @@ def test_restricted_and_private_are_marked_and_hidden_is_absent(server):
     assert {id: each.restricted for id, each in found.items()} == {"1": False, "2": True}
     assert found["1"].comments[0].private
     assert tracker.read("3") is tracker.read("4") is None
-    assert tracker.ids() == {"1", "2"}
+    assert tracker.listing().keys() == {"1", "2"}
 
 
 def test_an_issue_moved_to_another_project_is_no_longer_ours(server):
@@ -283,4 +283,4 @@ def test_retired_components_are_not_active(server):
     for number, name in enumerate(["Core", "Old"], 1):
         server.sandbox.add(issue(number, components=(name,)))
     server.sandbox.retired.add("Old")
-    assert client(server).active_components() == {"Core"}
+    assert client(server).choices().components == ("Core",)

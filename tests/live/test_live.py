@@ -96,7 +96,7 @@ def test_an_edited_issue_is_polled_read_and_rewound():
         "As filed",
         text,
     )
-    assert id in tracker.ids() and tracker.read("99999999") is None
+    assert id in tracker.listing() and tracker.read("99999999") is None
     assert not any(page.issues for page in tracker.changed(since + timedelta(days=1)))
 
 
@@ -133,7 +133,7 @@ def test_polling_twice_comments_once_on_a_duplicate(tmp_path):
 @on_bugzilla
 def test_bugzilla_history_attachments_and_private_comments():
     tracker = connect()
-    assert LIVE["component"] in tracker.active_components()
+    assert LIVE["component"] in tracker.choices().components
     since, original, other, id = tracker.check_in(), file("Original"), file("Has an attachment too"), file("Twin")
     for bug in (other, id):
         person(
@@ -164,7 +164,7 @@ def test_bugzilla_history_attachments_and_private_comments():
 def test_a_restricted_bugzilla_bug_is_hidden_or_marked():
     id = file("Soon restricted")
     person("PUT", f"bug/{id}", groups={"add": [LIVE["group"]]})
-    assert connect().read(id) is None and id not in connect().ids()
+    assert connect().read(id) is None and id not in connect().listing()
     person("PUT", f"bug/{id}", cc={"add": [LIVE["user"]]})
     assert connect().read(id).restricted
 
@@ -191,6 +191,6 @@ def test_a_bugzilla_component_filter_and_a_private_comment():
         file("In a component"),
         connect(LIVE["project"].upper(), components=(LIVE["component"].upper(),), visibility="private"),
     )
-    assert id in tracker.ids()
+    assert id in tracker.listing()
     tracker.post(tracker.read(id), f"A test\n\n({MARKER})")
     assert tracker.own_comment(tracker.read(id)).private and not connect(token="", user="").read(id).comments

@@ -1,0 +1,65 @@
+"""`bot forget`: deleting an issue, or all that is stored of a project, from the database, the models and the caches."""
+
+import shutil
+import time
+from collections.abc import Sequence
+
+from bot.project import Project, Workspace
+from bot.store.absences import Absence, Why
+from bot.store.issues import IssueStore
+from bot.store.sources import Source, all_sources, delete_project, holds_rows
+from bot.store.versions import encoders_in_use
+from connectors.errors import InputError, nearest
+
+
+def forget_issues(project: Project, keys: Sequence[str]) -> None:
+    """Purges the issues, and keeps them from being stored again."""
+    ids = {key.upper(): id for id, key in project.issues.keys().items()}
+    ids |= {absence.detail.upper(): id for id, absence in project.absences.all(Why.FORGOTTEN).items()}
+    for key in _known(project, keys, ids):
+        project.hide([Absence(ids[key], Why.FORGOTTEN, time.time(), detail=key)])
+        project.purge(ids[key])
+
+
+def allow_issues(project: Project, keys: Sequence[str]) -> None:
+    """Lets the next sync store forgotten issues again."""
+    ids = {absence.detail.upper(): id for id, absence in project.absences.all(Why.FORGOTTEN).items()}
+    project.absences.lift([ids[key] for key in _known(project, keys, ids, "forgotten")])
+
+
+def unconfigured(workspace: Workspace) -> list[Source]:
+    """The projects that have rows in the store, but no section in the configuration."""
+    configured = {project.source.project for project in workspace.projects()}
+    others = (source for source in all_sources(workspace.engine) if source.project not in configured)
+    return [source for source in others if holds_rows(workspace.engine, source.project)]
+
+
+def forget_project(workspace: Workspace, name: str) -> int:
+    """Deletes a project that is configured, or once was. Gives the number of issues that it had."""
+    from models.text.report import Report
+
+    configured = {project.name: project.source.get() for project in workspace.projects()}
+    sources = {source.name: source for source in unconfigured(workspace)} | configured
+    if name not in sources:
+        raise InputError(f"nothing is stored of a project {name}{nearest(name, sources)}")
+    stored_as, engine, data_dir = sources[name].project, workspace.engine, workspace.config.data_dir
+    with workspace.retraining():
+        issues = IssueStore(engine, stored_as, lambda issue: issue).stored()
+        workspace.cache.forget(*(Report(issue).key for issue in issues.values()))
+        encoders = encoders_in_use(engine)
+        delete_project(engine, stored_as)
+        workspace.assign_sources()
+        for encoder in encoders - encoders_in_use(engine):
+            workspace.cache.forget_kind(f"embedding-{encoder}")
+            shutil.rmtree(workspace.encoders / encoder, ignore_errors=True)
+        shutil.rmtree(data_dir / "models" / stored_as, ignore_errors=True)
+        needed = {mirror for project in workspace.projects() if project.name != name for mirror in project.code.mirrors}
+        for mirror in set(data_dir.glob("mirrors/*/")) - needed:
+            shutil.rmtree(mirror)
+    return len(issues)
+
+
+def _known(project: Project, keys: Sequence[str], ids: dict[str, str], what: str = "stored") -> list[str]:
+    if unknown := [key for key in keys if key.upper() not in ids]:
+        raise InputError(f"{project.name} has no {what} issue {', '.join(unknown)}")
+    return [key.upper() for key in keys]

@@ -1,0 +1,35 @@
+"""Until when a tracker, or one login on it, is left alone. Times here are by this machine's clock."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Engine, delete, select
+
+from bot.store import tables
+from bot.store.database import upsert
+
+
+@dataclass(frozen=True)
+class Pause:
+    subject: str
+    until: float
+    strikes: int  # failures in a row
+    reason: str
+
+
+class PauseStore:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def of(self, *subjects: str) -> dict[str, Pause]:
+        query = select(tables.pauses).where(tables.pauses.c.subject.in_(subjects))
+        with self._engine.connect() as connection:
+            return {row.subject: Pause(*row) for row in connection.execute(query)}
+
+    def save(self, pause: Pause) -> None:
+        with self._engine.begin() as connection:
+            upsert(connection, tables.pauses, vars(pause))
+
+    def end(self, pause: Pause) -> None:
+        """A pause that another instance has renewed meanwhile stays."""
+        with self._engine.begin() as connection:
+            connection.execute(delete(tables.pauses).filter_by(subject=pause.subject, until=pause.until))
