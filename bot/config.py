@@ -3,14 +3,24 @@
 import os
 import re
 import tomllib
-from datetime import time
+from collections.abc import Iterator
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
+from connectors.decoding import decode
 from connectors.errors import InputError, nearest
 from connectors.git.mirror import is_url
 from connectors.tracker import Site
@@ -24,6 +34,7 @@ LineName = Literal[
 
 Finding = Literal["component", "severity", "priority", "reopen", "reassign", "duplicate", "warning"]
 Chance = Annotated[float, Field(ge=0, le=1)]
+TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::([0-5]\d))?)?")
 PLACEHOLDERS = ("$title", "$findings", "$code")
 
 
@@ -77,13 +88,23 @@ def _zone(name: str) -> str:
     return name
 
 
+def _time_of_day(value: object) -> time:
+    """Takes 3 for 03:00. Left to pydantic, a number would count seconds, and an offset would be kept but never used."""
+    if isinstance(value, time):
+        value = value.isoformat()
+    if not (found := TIME_OF_DAY.fullmatch(str(value).strip())) or isinstance(value, float):
+        raise ValueError('must be a time of day such as "03:30", or an hour from 0 to 23; time_zone gives its zone')
+    hour, minute, second = map(int, found.groups("0"))
+    return time(hour, minute, second)
+
+
 class TrackerConfig(Settings):
     kind: Literal["bugzilla", "jira"]
     url: Annotated[str, AfterValidator(web_address)]
     token_env: Annotated[str, AfterValidator(variable_name)] = ""
     user: str = ""
     auth: Literal["auto", "parameter", "header", "bearer"] = "auto"
-    timeout_seconds: float = Field(60, gt=0)
+    timeout_seconds: float = Field(60, gt=0, allow_inf_nan=False)
     severity_field: str = ""
 
 
@@ -106,13 +127,13 @@ class ProjectConfig(ModelSettings):
     key: str = Field(min_length=1)
     repositories: tuple[Annotated[str, AfterValidator(_source)], ...] = ()
     post: bool = False
-    settle_minutes: float = Field(3, ge=0)
+    settle_minutes: float = Field(3, ge=0, allow_inf_nan=False)
     show_files: bool = False
     quote_summaries: bool = False
     file_urls: dict[str, Annotated[str, AfterValidator(web_address)]] = {}
     commit_patterns: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     exclude_paths: tuple[str, ...] = ()
-    max_age_days: float = Field(3, gt=0)
+    max_age_days: float = Field(3, gt=0, le=timedelta.max.days)
     comments_per_hour: int = Field(30, ge=1)
     opt_out: str = "no-triage-bot"
     ignore_reporters: tuple[str, ...] = ()
@@ -129,8 +150,8 @@ class ProjectConfig(ModelSettings):
 
 
 class ServiceConfig(Settings):
-    poll_seconds: float = Field(60, gt=0)
-    retrain_at: time = time(3)
+    poll_seconds: float = Field(60, gt=0, allow_inf_nan=False)
+    retrain_at: Annotated[time, BeforeValidator(_time_of_day)] = time(3)
     time_zone: Annotated[str, AfterValidator(_zone)] = ""
     host: str = "127.0.0.1"
     port: int = Field(8765, ge=0, le=65_535)
@@ -189,11 +210,9 @@ def read_token(variable: str, setting: str) -> str:
 
 def load_config(path: Path) -> Config:
     try:
-        raw = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        raw = tomllib.loads(decode(path.read_bytes(), path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Write one with `bot init URL`, or name it with --config") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     try:
@@ -201,11 +220,22 @@ def load_config(path: Path) -> Config:
     except ValidationError as error:
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")  # a typo explains the rest
         raise InputError(f"{path}: {_explain(first)}") from None
+    if setting := next(_switches_taken_for_numbers(raw, config.model_dump()), None):
+        raise InputError(f"{path}: {setting}: must be a number, not true or false")
     folders = {
         name: path.parent / Path(getattr(config.encoder, name)).expanduser() for name in ("base", "reuse", "synonyms")
     }
     local = {name: str(f.resolve()) for name, f in folders.items() if getattr(config.encoder, name) and f.is_dir()}
     return config.model_copy(update={"encoder": config.encoder.model_copy(update=local)})
+
+
+def _switches_taken_for_numbers(written: Any, understood: Any, *place: object) -> Iterator[str]:
+    """Names the settings where pydantic has read `true` as 1 or `false` as 0."""
+    if isinstance(written, bool) and not isinstance(understood, bool):
+        yield ".".join(map(str, place))
+    elif isinstance(written, dict | list):
+        for key in written if isinstance(written, dict) else range(len(written)):
+            yield from _switches_taken_for_numbers(written[key], understood[key], *place, key)
 
 
 def _explain(error: Any) -> str:
