@@ -1,43 +1,139 @@
-"""`bot import`: storing the issues of export files."""
+"""`bot import`: storing the issues of export files, and accounting for all that is not stored."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, timedelta, tzinfo
 from itertools import islice
 from pathlib import Path
 
 from bot.project import Project
 from bot.rules import without_own_work
 from connectors.errors import InputError
+from connectors.exports.dates import DateOrder
 from connectors.exports.files import Fault, export_files, read_export
+from connectors.exports.records import Cause
 from connectors.issue import Issue
 from models.progress import Progress, silent
 
+BATCH = 500
+SHOWN = 10
+# A few bad records are named and skipped. More than both of these in one file fail the command.
+TOLERATED_BAD_RECORDS = 10
+TOLERATED_BAD_SHARE = 0.1
 
-@dataclass(frozen=True)
+
+@dataclass
 class Imported:
-    issues: int
-    restricted: int
-    faults: list[Fault]
+    """What an import stored, and what it left out."""
+
+    stored_ids: set[str] = field(default_factory=set)
+    restricted: int = 0
+    other_products: Counter[str] = field(default_factory=Counter)
+    faults: list[Fault] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)  # what must fail the command, though the rest was stored
+
+    @property
+    def issues(self) -> int:
+        return len(self.stored_ids)
+
+    @property
+    def bad_records(self) -> list[Fault]:
+        return [fault for fault in self.faults if fault.cause is Cause.BAD_RECORD]
+
+    def left_out(self) -> dict[str, int]:
+        """Counts the project's own records that were skipped, by reason. Only `unreadable` ones are lost."""
+        reasons = Counter(fault.cause.value if fault.cause.is_stub else "unreadable" for fault in self.faults)
+        return dict(Counter(restricted=self.restricted) + reasons)
+
+    def counts(self) -> dict[str, object]:
+        """Gives what `--json` prints. `file_faults` says how many of the unreadable were more than a bad record."""
+        details = {
+            "file_faults": Counter(fault.cause.value for fault in self.faults if fault.cause.is_fault_of_file),
+            "other_products": self.other_products,
+        }
+        return {"imported": self.issues, **self.left_out(), **{name: each for name, each in details.items() if each}}
+
+    def other_product_counts(self) -> str:
+        return ", ".join(listed([f"{name!r}: {count}" for name, count in self.other_products.most_common()]))
 
 
-def import_files(project: Project, paths: Sequence[Path], progress: Progress = silent, zone: tzinfo = UTC) -> Imported:
-    stored: set[str] = set()
-    restricted, faults = 0, []
+def accepted_products(project: Project) -> set[str]:
+    """Gives the names under which an export may hold this project's issues."""
+    return {project.config.key}
+
+
+def import_files(
+    project: Project,
+    paths: Sequence[Path],
+    progress: Progress = silent,
+    zone: tzinfo = UTC,
+    date_order: DateOrder | None = None,
+) -> Imported:
+    """Stores every whole issue of the project that the files hold. Fails if they hold nothing of the project's."""
+    result = Imported()
     for path in [file for given in paths for file in export_files(given)]:
-        records = iter(
-            progress(read_export(path, project.tracker_config.severity_field, zone), f"Importing {path.name}")
+        records = read_export(path, project.tracker_config.severity_field, zone, date_order)
+        _import_file(project, path, progress(records, f"Importing {path.name}"), result)
+    if not result.issues and not result.restricted:
+        _refuse_if_fruitless(project, paths[0], result)
+    return result
+
+
+def listed(items: Sequence[object]) -> list[str]:
+    """Gives the first few items as text, and says how many more there are."""
+    return [*map(str, items[:SHOWN]), *([f"and {len(items) - SHOWN} more"] if len(items) > SHOWN else [])]
+
+
+def _import_file(project: Project, path: Path, records: Iterable[Issue | Fault], result: Imported) -> None:
+    faults, readable, remaining = list[Fault](), 0, iter(records)
+    while batch := list(islice(remaining, BATCH)):
+        issues = [record for record in batch if isinstance(record, Issue)]
+        faults += [record for record in batch if isinstance(record, Fault)]
+        readable += len(issues)
+        _store(project, issues, result)
+    result.faults += faults
+    result.losses += [str(fault) for fault in faults if fault.cause.is_fault_of_file]
+    bad = sum(fault.cause is Cause.BAD_RECORD for fault in faults)
+    if bad > max(TOLERATED_BAD_RECORDS, TOLERATED_BAD_SHARE * (bad + readable)):
+        result.losses.append(f"{path}: {bad} of its {bad + readable} records cannot be read")
+
+
+def _store(project: Project, issues: Sequence[Issue], result: Imported) -> None:
+    accepted = {"", *(name.casefold() for name in accepted_products(project))}  # a record need not name its product
+    public = []
+    for issue in issues:
+        if issue.project.strip().casefold() not in accepted:
+            result.other_products[issue.project] += 1
+            if issue.restricted and _has_moved_away(project, issue):
+                project.purge(issue.id)
+        elif issue.restricted:
+            project.purge(issue.id)
+            result.restricted += 1
+        else:
+            public.append(without_own_work(issue, (), sure=False))
+    project.issues.save(public, imported=True)
+    result.stored_ids |= {issue.id for issue in public}
+
+
+def _has_moved_away(project: Project, issue: Issue) -> bool:
+    """Whether another product's issue is a stored one that was moved, and not a stranger with the same id.
+
+    The creation times may differ by hours, as a CSV gives them in a time zone that it does not name.
+    """
+    stored = project.issues.get(issue.id)
+    return stored is not None and abs(stored.created - issue.created) < timedelta(days=1)
+
+
+def _refuse_if_fruitless(project: Project, path: Path, result: Imported) -> None:
+    """Says why nothing was stored. An export of nothing but the tracker's stubs is no failure."""
+    if result.other_products:
+        wrong_key = (
+            f"every issue belongs to another product ({result.other_product_counts()}), "
+            f"and projects.{project.name}.key is {project.config.key!r}: correct that, or choose another --project"
         )
-        while batch := list(islice(records, 500)):
-            issues = [record for record in batch if isinstance(record, Issue)]
-            faults += [record for record in batch if isinstance(record, Fault)]
-            for issue in issues:
-                if issue.restricted:
-                    project.purge(issue.id)
-                    restricted += 1
-            public = [without_own_work(issue, (), sure=False) for issue in issues if not issue.restricted]
-            project.issues.save(public, imported=True)
-            stored |= {issue.id for issue in public}
-    if not stored and not restricted:
-        raise InputError(f"{faults[0].where}: {faults[0].reason}" if faults else f"{paths[0]} holds no issues")
-    return Imported(len(stored), restricted, faults)
+        raise InputError("\nerror: ".join([wrong_key, *listed(result.losses)]))
+    if unreadable := [fault for fault in result.faults if not fault.cause.is_stub]:
+        raise InputError("\nerror: ".join(listed(unreadable)))
+    if not result.faults:
+        raise InputError(f"{path} holds no issues")

@@ -1,12 +1,14 @@
 """`bot sandbox`: a tracker on loopback that serves exported issues, for trying the bot out."""
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from bot.importing import listed
 from connectors.errors import InputError
-from connectors.exports.files import export_files, read_export
+from connectors.exports.files import Fault, export_files, read_export
 from connectors.issue import Issue, rewind
 from connectors.note import one_line
 from connectors.sandbox.server import SandboxServer
@@ -16,10 +18,13 @@ from models.archive import filing_order
 
 def serve_exports(paths: Sequence[Path], dialect: Dialect, port: int, held: int) -> None:
     """The newest `held` bugs are kept back, and filed afresh, one after each poll."""
-    records = (record for path in paths for file in export_files(path) for record in read_export(file))
+    records = [record for path in paths for file in export_files(path) for record in read_export(file)]
+    faults = [record for record in records if isinstance(record, Fault) and not record.cause.is_stub]
     issues = sorted((record for record in records if isinstance(record, Issue)), key=filing_order)
     if not issues:
-        raise InputError(f"{paths[0]} holds no issues")
+        raise InputError(str(faults[0]) if faults else f"{paths[0]} holds no issues")
+    for line in listed(faults):
+        print(f"skipped {line}", file=sys.stderr)
     waiting = [issue for issue in reversed(issues) if issue.is_bug and not issue.restricted][:held]
     older = (_with_history(issue) for issue in issues if not waiting or filing_order(issue) < filing_order(waiting[-1]))
     key = issues[-1].project or "SANDBOX"

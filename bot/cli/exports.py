@@ -2,15 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 import typer
 
-from bot.cli.app import AsJson, OneProject, app, one_project, print_json, progress
+from bot.cli.app import AsJson, OneProject, app, fail_with, one_project, print_json, progress
 from connectors.errors import InputError
 
-SHOWN_FAULTS = 10
+if TYPE_CHECKING:
+    from bot.importing import Imported
 
 
 @app.command("import")
@@ -21,22 +22,27 @@ def import_(
     time_zone: Annotated[
         str, typer.Option(help="Of times that state none, as in a CSV: the exporting user's.")
     ] = "UTC",
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="Of a CSV's dates, if they do not show it: 24/01/02.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Store exported issues. They never get a comment."""
-    from bot.importing import import_files
+    from bot.importing import import_files, listed
+    from connectors.exports.dates import DateOrder
 
     if time_zone not in available_timezones():
         raise InputError(f"--time-zone {time_zone} is not a time zone such as Europe/Berlin")
-    result = import_files(one_project(context, project), files, progress, ZoneInfo(time_zone))
-    for fault in result.faults[:SHOWN_FAULTS]:
-        print(f"skipped {fault.where}: {fault.reason}", file=sys.stderr)
-    left_out = {
-        name: count for name, count in (("restricted", result.restricted), ("unreadable", len(result.faults))) if count
-    }
-    if as_json:
-        print_json({"imported": result.issues} | left_out)
-    else:
-        print(
-            f"Imported {result.issues} issues" + "".join(f"; left out {n} {name}" for name, n in left_out.items()) + "."
-        )
+    order = DateOrder(date_order) if date_order else None
+    result = import_files(one_project(context, project), files, progress, ZoneInfo(time_zone), order)
+    for line in listed(result.bad_records):
+        print(f"skipped {line}", file=sys.stderr)
+    print_json(result.counts()) if as_json else print(_summary(result))
+    fail_with([InputError(line) for line in listed(result.losses)])
+
+
+def _summary(result: "Imported") -> str:
+    left_out = [f"{count} {reason.replace('_', ' ')}" for reason, count in result.left_out().items()]
+    if result.other_products:
+        left_out.append(f"{result.other_products.total()} of other products ({result.other_product_counts()})")
+    return "; left out ".join([f"Imported {result.issues} issues", *left_out]) + "."

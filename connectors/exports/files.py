@@ -1,7 +1,6 @@
 """Opening export files and folders of them, and telling their formats apart."""
 
-import gzip
-import zlib
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
@@ -9,10 +8,12 @@ from pathlib import Path
 
 from connectors.bugzilla.parse import parse_bug
 from connectors.errors import InputError
+from connectors.exports.contents import Contents
+from connectors.exports.dates import DateOrder
 from connectors.exports.from_csv import csv_records
 from connectors.exports.from_json import json_records
 from connectors.exports.from_xml import xml_records
-from connectors.exports.records import Options
+from connectors.exports.records import Cause, Options, Record, Skipped
 from connectors.issue import Issue
 from connectors.jira.parse import parse_issue
 from connectors.tracker import MALFORMED, describe
@@ -20,14 +21,23 @@ from connectors.tracker import MALFORMED, describe
 SUFFIXES = (".csv", ".tsv", ".xml", ".json", ".jsonl", ".ndjson")
 READERS = {"{": json_records, "[": json_records, "<": xml_records}
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Fault:
+    """A part of an export that gave no issue."""
+
     where: str
     reason: str
+    cause: Cause
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}"
 
 
 def export_files(path: Path) -> list[Path]:
+    """Lists the exports in a folder and below it. A file stands for itself."""
     if not path.is_dir():
         return [path]
     found = [file for file in sorted(path.rglob("[!.]*")) if file.name.lower().removesuffix(".gz").endswith(SUFFIXES)]
@@ -36,25 +46,46 @@ def export_files(path: Path) -> list[Path]:
     return found
 
 
-def read_export(path: Path, severity_field: str = "", zone: tzinfo = UTC) -> Iterator[Issue | Fault]:
-    """A fault of the whole file, such as a missing column, comes last. `zone` is for times that state none."""
+def read_export(
+    path: Path, severity_field: str = "", zone: tzinfo = UTC, date_order: DateOrder | None = None
+) -> Iterator[Issue | Fault]:
+    """Gives every whole issue in a file, and a fault for everything else.
+
+    `zone` is for times that state none, and `date_order` for a CSV whose dates do not show their own.
+    """
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig", newline=""
-        ) as file:
-            reader = READERS.get(file.read(1000).lstrip()[:1], csv_records)
-            file.seek(0)
-            for place, build in reader(file, Options(severity_field, zone)):
-                try:
-                    record = build()
-                    yield (parse_issue if "fields" in record else parse_bug)(record, severity_field)
-                except InputError as error:
-                    yield Fault(f"{path} {place}", str(error))
-                except MALFORMED as error:
-                    yield Fault(f"{path} {place}", describe(error))
+        with path.open("rb") as file:
+            yield from _read(path, Contents(file), Options(severity_field, zone, date_order))
+    except OSError as error:
+        yield Fault(str(path), f"it cannot be read: {error.strerror or error}", Cause.REFUSED_FILE)
+
+
+def _read(path: Path, contents: Contents, options: Options) -> Iterator[Issue | Fault]:
+    reader = READERS.get(contents.first_character, csv_records)
+    last_cause = None
+    try:
+        for place, record in reader(contents, options):
+            found = _parse(f"{path} {place}".rstrip(), record, options.severity_field)
+            last_cause = found.cause if isinstance(found, Fault) else None
+            yield found
     except InputError as error:
-        yield Fault(str(path), str(error))
-    except UnicodeDecodeError:
-        yield Fault(str(path), "it is not UTF-8 text: save it as UTF-8, or end its name in .gz if it is gzipped")
-    except (OSError, EOFError, zlib.error) as error:
-        yield Fault(str(path), f"it cannot be read: {getattr(error, 'strerror', None) or error}")
+        # Where reading stopped early, that explains whatever else is wrong with the file.
+        cause = contents.ending.cause if contents.ending else Cause.REFUSED_FILE
+        yield Fault(str(path), str(contents.ending or error), cause)
+        return
+    if contents.ending and not (contents.ending.cause is last_cause is Cause.CUT_OFF):
+        yield Fault(str(path), str(contents.ending), contents.ending.cause)
+    if not contents.encoding.lower().startswith("utf"):
+        log.warning("%s was read as %s. If its letters come out wrong, save it as UTF-8", path, contents.encoding)
+
+
+def _parse(where: str, record: Record, severity_field: str) -> Issue | Fault:
+    if isinstance(record, Skipped):
+        return Fault(where, str(record), record.cause)
+    try:
+        built = record()
+        return (parse_issue if "fields" in built else parse_bug)(built, severity_field)
+    except InputError as error:
+        return Fault(where, str(error), Cause.BAD_RECORD)
+    except MALFORMED as error:
+        return Fault(where, describe(error), Cause.BAD_RECORD)

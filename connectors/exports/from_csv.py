@@ -1,17 +1,17 @@
 """CSV: Jira's export, with its repeated columns, and a Bugzilla bug list, also as a spreadsheet saves them."""
 
-import csv
-import io
+import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-from typing import IO
+from functools import lru_cache, partial
 
 from connectors.errors import InputError
-from connectors.exports.records import LARGEST, Options, Records, day_comes_first, iso_time, whole
+from connectors.exports.contents import Contents
+from connectors.exports.dates import SPREADSHEET_DAYS, date_order, iso_time
+from connectors.exports.records import FETCH_AGAIN, Cause, Options, Records, Skipped
+from connectors.exports.table import Cells, Header, Table
 from connectors.tracker import Json
 
 # Other spellings of a column, after `_plain` has been applied.
@@ -27,13 +27,20 @@ SAME_AS = {
     **{"bugseverity": "severity", "assignedto": "assignee", "opsys": "os", "repplatform": "hardware"},
 }
 REQUIRED = {"issuekey": ("Issue id", "Summary", "Created"), "bugid": ("Summary", "Opened")}
-DATES = ("created", "updated", "resolved", "opened", "changed")
-TITLE_ROWS = 20
+DATES = ("created", "opened", "updated", "resolved", "changed")  # an issue's earliest comes first
+KNOWN_COLUMNS = {*SAME_AS.values(), *DATES, "issueid", "product", "priority", "description"}
+WHOLE_NUMBER = re.compile(r"\d+(?:[.,]0+)?|\d{1,3}(?:[,.\s']\d{3})+")
+ISSUE_KEY = re.compile(r"\w+-\d+")
+LIKE_A_DATE = re.compile(rf"\d[/.-]\w+\.?[/.-]\d|\d:\d\d|[^\W\d]\.? (?:\d\d?, )?\d{{4}}|^{SPREADSHEET_DAYS.pattern}$")
+
+log = logging.getLogger(__name__)
+
+Filled = dict[str, list[str]]  # a row's cells that are not empty, by column
 
 
 @dataclass(frozen=True)
 class _Row:
-    cells: dict[str, list[str]]  # those that are filled, by column
+    cells: Filled
     time: Callable[[str], str]
 
     def __getitem__(self, column: str) -> str:
@@ -43,45 +50,88 @@ class _Row:
         return self.time(self[column]) if self[column] else None
 
 
-def csv_records(file: IO[str], options: Options) -> Records:
-    csv.field_size_limit(LARGEST)
-    header, lines = _table(whole(file))
-    kind = "issuekey" if "issuekey" in header else "bugid"
-    if missing := [name for name in REQUIRED[kind] if _plain(name) not in header]:
+def csv_records(contents: Contents, options: Options) -> Records:
+    """Reads the records of a CSV export. All its rows are split first, as together they show how dates are written."""
+    table = Table(contents.whole(), _header)
+    if missing := _missing(table.header):
         raise InputError(f"it has no {' or '.join(map(repr, missing))} column: export it again with that")
-    rows = [(number, cells) for number, line in lines if (cells := _cells(header, line))]
-    day_first = day_comes_first(text for _, cells in rows for column in DATES for text in cells.get(column, ()))
-    time = partial(iso_time, zone=options.zone, day_first=day_first)
-    build = partial(_issue, severity_field=options.severity_field) if kind == "issuekey" else _bug
-    return ((f"row {number}", partial(build, _Row(cells, time))) for number, cells in rows)
+    rows = [(place, cells if isinstance(cells, Skipped) else _filled(cells)) for place, cells in table.rows()]
+    if rows and table.open_column is not None and _last_cell_is_cut(rows, table.open_column, contents):
+        rows[-1] = rows[-1][0], Skipped(Cause.CUT_OFF, f"the file ends in the middle of this row: {FETCH_AGAIN}")
+    elif table.open_column in ("summary", "description"):
+        log.warning("%s ends without a line break: check that its last %s is whole", contents.name, table.open_column)
+    order = options.date_order or date_order(_dates(cells) for _, cells in rows if isinstance(cells, dict))
+    time = partial(iso_time, zone=options.zone, order=order)
+    build = partial(_issue, severity_field=options.severity_field) if "issuekey" in table.header.columns else _bug
+    for place, cells in rows:
+        yield place, cells if isinstance(cells, Skipped) else partial(build, _Row(cells, time))
 
 
+@lru_cache(maxsize=2000)
 def _plain(column: str) -> str:
     name = re.sub(r"[\W_]+", "", column.lower())
     return SAME_AS.get(name, name)
 
 
-def _table(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header is the first row that names an issue's id and something more, under whichever separator."""
-    for separator in ",;\t|":
-        lines = enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1)
-        for _, line in islice(lines, TITLE_ROWS):
-            if len(header := list(map(_plain, line))) > 1 and REQUIRED.keys() & header:
-                return header, lines
-    raise InputError("it is not JSON or XML, and as CSV it has no 'Issue key' or 'Bug ID' column")
+def _header(cells: Cells) -> Header | None:
+    """A header names an issue's id and something more. Any other row may hold one such word, as its summary."""
+    columns = [_plain(cell[:200]) for cell in cells]
+    id_column = "issuekey" if "issuekey" in columns else "bugid"
+    if id_column not in columns or len(KNOWN_COLUMNS.intersection(columns)) < 2:
+        return None
+    return Header(columns, partial(_names_an_issue, id_column, columns.index(id_column)))
 
 
-def _cells(header: list[str], line: list[str]) -> dict[str, list[str]]:
-    cells = defaultdict(list)
-    for column, text in zip(header, line, strict=False):
+def _missing(header: Header) -> list[str]:
+    required = REQUIRED["issuekey" if "issuekey" in header.columns else "bugid"]
+    return [name for name in required if _plain(name) not in header.columns]
+
+
+def _names_an_issue(id_column: str, position: int, cells: Cells) -> bool:
+    """Whether the cells have an issue's id in its place, and a date."""
+    shape = ISSUE_KEY if id_column == "issuekey" else WHOLE_NUMBER
+    if position >= len(cells) or not shape.fullmatch(cells[position].strip()):
+        return False
+    return any(LIKE_A_DATE.search(cell[:50]) for at, cell in enumerate(cells) if at != position)
+
+
+def _filled(cells: list[tuple[str, str]]) -> Filled:
+    filled = defaultdict(list)
+    for column, text in cells:
         if text.strip():
-            cells[column].append(text.strip())
-    return {} if list(map(_plain, line[:3])) == header[:3] else dict(cells)  # joined pages repeat the header
+            filled[column].append(text.strip())
+    return dict(filled)
+
+
+def _last_cell_is_cut(rows: Sequence[tuple[str, Filled | Skipped]], column: str, contents: Contents) -> bool:
+    """Judges a last cell that nothing closes. A cut shows only in the gzip data, or in a date shorter than the rest."""
+    if isinstance(rows[-1][1], Skipped):
+        return False
+    if contents.ending:
+        return True
+    if column not in DATES:
+        return False
+    *others, last = (re.sub(r"\d", "0", cells.get(column, [""])[0]) for _, cells in rows if isinstance(cells, dict))
+    return bool(last) and last not in others and any(other.startswith(last) for other in others)
+
+
+def _dates(cells: Filled) -> list[str]:
+    events = [time for column in ("attachment", "comment") for time, *_ in _parts(cells, column)]
+    return [text for column in DATES for text in cells.get(column, ())] + events
+
+
+def _parts(cells: Filled, column: str) -> Iterator[list[str]]:
+    """Such a cell is `time;author;rest`. A spreadsheet spills an overlong comment into cells that are not."""
+    return (
+        found
+        for text in cells.get(column, ())
+        if len(found := text.split(";", 3)) > 2 and re.search(r"^\d.{5,25}\d:\d\d", found[0])
+    )
 
 
 def _whole_number(text: str) -> str:
     """As a spreadsheet may have formatted it: 12,444 or 12444.0."""
-    if not re.fullmatch(r"\d+(?:[.,]0)?|\d{1,3}(?:[,.\s']\d{3})+", text):
+    if not WHOLE_NUMBER.fullmatch(text):
         raise InputError(f"its id, {text[:40]!r}, is not a whole number")
     return re.sub(r"[.,]0$|\D", "", text)
 
@@ -106,14 +156,7 @@ def _bug(row: _Row) -> Json:
 
 
 def _issue(row: _Row, severity_field: str) -> Json:
-    def parts(column: str) -> Iterator[list[str]]:
-        """Such a cell is `time;author;rest`. A spreadsheet spills an overlong comment into cells that are not."""
-        return (
-            found
-            for text in row.cells.get(column, ())
-            if len(found := text.split(";", 3)) > 2 and re.search(r"^\d.{5,25}\d:\d\d", found[0])
-        )
-
+    parts = partial(_parts, row.cells)
     category = {"statusCategory": {"key": "done"}} if row["statuscategory"].lower() == "done" else {}
     fields = {name: row[name] for name in ("summary", "description", "issuetype", "priority")} | {
         "created": row.time(row["created"]),

@@ -2,15 +2,18 @@
 
 import html
 import re
+from collections.abc import Iterator
 from functools import partial
-from typing import IO
 from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ErrorString
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from connectors.errors import InputError
-from connectors.exports.records import Options, Records, iso_time, whole
+from connectors.exports.contents import Contents
+from connectors.exports.dates import iso_time
+from connectors.exports.records import FETCH_AGAIN, Cause, Options, Record, Records, Skipped
 from connectors.tracker import Json
 
 BUGZILLA_FIELDS = {
@@ -18,18 +21,78 @@ BUGZILLA_FIELDS = {
     **{"severity": "bug_severity", "platform": "rep_platform"},
     **{name: name for name in ("product", "component", "version", "op_sys", "resolution", "priority", "assigned_to")},
 }
+BUGZILLA_STUBS = {"NotFound": Cause.NOT_FOUND, "InvalidBugId": Cause.NOT_FOUND, "NotPermitted": Cause.NOT_PERMITTED}
+RECORD_TAGS = {"bugzilla": "bug", "bug": "bug", "rss": "item", "item": "item"}  # by the root's tag
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # both trackers let pasted terminal output through
+# The tags of roots and records. Comments and CDATA are matched too, so that tags inside them are passed over.
+LANDMARK = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<(?P<closing>/?)(?P<tag>bugzilla|bug|rss|item)(?:\s[^<>]*|/)?>", re.S
+)
 
 
-def xml_records(file: IO[str], options: Options) -> Records:
+def xml_records(contents: Contents, options: Options) -> Records:
+    """Reads the records of an XML export. If it is not one sound document, each record is read by itself."""
+    text = NOT_XML.sub("", contents.whole())
     try:
-        root = fromstring(NOT_XML.sub("", whole(file)).lstrip())
-    except (ParseError, DefusedXmlException) as error:
+        elements = _elements(fromstring(text.lstrip()))
+    except DefusedXmlException as error:
         raise InputError(f"it is not XML that can be read: {error}") from None
-    if root.tag not in ("bugzilla", "rss"):
-        raise InputError(f"it is XML of <{root.tag}>, not Bugzilla's <bugzilla> or Jira's <rss>")
-    build, elements = (_bug, root.iter("bug")) if root.tag == "bugzilla" else (_issue, root.iter("item"))
-    return ((f"issue {number}", partial(build, element, options)) for number, element in enumerate(elements, 1))
+    except ParseError as error:
+        elements = _salvage(text, error)
+    for number, element in enumerate(elements, 1):
+        yield f"issue {number}", element if isinstance(element, Skipped) else _record(element, options)
+
+
+def _elements(root: Element) -> Iterator[Element | Skipped]:
+    if root.tag not in RECORD_TAGS:
+        raise InputError(f"it is XML of <{root.tag}>, not Bugzilla's <bugzilla> or <bug>, or Jira's <rss>")
+    return root.iter(RECORD_TAGS[root.tag])
+
+
+def _salvage(text: str, error: ParseError) -> Iterator[Element | Skipped]:
+    """Gives the whole records of a file that is cut off, broken in places, or several documents joined."""
+    marks = [mark for mark in LANDMARK.finditer(text) if mark["tag"]]
+    if not marks:
+        raise InputError(f"it is not XML that can be read: {error}")
+    record_tag = RECORD_TAGS[marks[0]["tag"]]
+    marks = [mark for mark in marks if RECORD_TAGS[mark["tag"]] == record_tag]
+    opened, is_in_root = None, False
+    for mark in marks:
+        if opened and not (mark["closing"] and mark["tag"] == record_tag):
+            yield _broken(text, opened.start(), f"its <{record_tag}> is never closed")
+            opened, is_in_root = None, False
+        if mark["tag"] != record_tag:
+            if is_in_root and not mark["closing"]:
+                yield _broken(text, mark.start(), "a new document begins before the last has ended")
+            is_in_root = not mark["closing"]
+        elif mark["closing"]:
+            yield _fragment(text, opened, mark) if opened else _broken(text, mark.start(), "its beginning is missing")
+            opened = None
+        elif mark[0].endswith("/>"):
+            yield _fragment(text, mark, mark)
+        else:
+            opened = mark
+    ends_after_a_tag = not text[marks[-1].end() :].strip()
+    if opened or is_in_root or (marks[-1]["tag"] == record_tag and not ends_after_a_tag):
+        yield Skipped(Cause.CUT_OFF, f"the file ends before its XML does: {FETCH_AGAIN}")
+
+
+def _fragment(text: str, first: re.Match[str], last: re.Match[str]) -> Element | Skipped:
+    try:
+        return fromstring(text[first.start() : last.end()])
+    except ParseError as error:
+        return _broken(text, first.start(), ErrorString(error.code), lines_below=error.position[0] - 1)
+
+
+def _broken(text: str, position: int, reason: str, lines_below: int = 0) -> Skipped:
+    line = text.count("\n", 0, position) + 1 + lines_below
+    return Skipped(Cause.DAMAGED, f"its XML is broken on line {line}: {reason}")
+
+
+def _record(element: Element, options: Options) -> Record:
+    if error := element.get("error"):
+        return Skipped(BUGZILLA_STUBS.get(error, Cause.BAD_RECORD), f"Bugzilla exported only the error {error}")
+    return partial(_bug if element.tag == "bug" else _issue, element, options)
 
 
 def _text(element: Element, tag: str) -> str:
@@ -39,9 +102,6 @@ def _text(element: Element, tag: str) -> str:
 
 
 def _bug(bug: Element, options: Options) -> Json:
-    if error := bug.get("error"):
-        raise InputError(f"Bugzilla exported only the error {error}")
-
     def time(element: Element, tag: str) -> str:
         return iso_time(_text(element, tag), options.zone)
 

@@ -14,7 +14,7 @@ from connectors.sandbox.sample import commit_commands
 from models.settings import EncoderSettings
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
-BUG = {"id": 7, "summary": "Crash", "creation_time": "2020-01-01T00:00:00Z", "product": "P"}
+BUG = {"id": 7, "summary": "Crash", "creation_time": "2020-01-01T00:00:00Z"}
 
 
 def modules_loaded_by(*arguments, environment=None):
@@ -135,7 +135,10 @@ def test_a_thinner_export_does_not_replace_a_richer_one(install):
 
 def test_real_exports_in_json_lines_import_whole(install, shared):
     bot = install()
-    assert bot("import", shared / "exports/bugzilla-mozilla-rest.jsonl.gz", "--json").json == [{"imported": 58}]
+    bot.configure(key="Core")
+    (counts,) = bot("import", shared / "exports/bugzilla-mozilla-rest.jsonl.gz", "--json").json
+    assert (counts["imported"], sum(counts["other_products"].values())) == (33, 25)
+    bot.configure(key="ZOOKEEPER")
     assert bot("import", shared / "corpora/zookeeper.issues.jsonl.gz", "--json").json == [{"imported": 1827}]
 
 

@@ -189,3 +189,40 @@ def test_a_real_export_is_read_whole_or_its_missing_column_is_named(shared, name
     found = list(read_export(shared / "exports" / f"{name}.gz"))
     faults = [each.reason for each in found if isinstance(each, Fault)]
     assert (len(found), faults) == ((expected, []) if isinstance(expected, int) else (1, [expected]))
+
+
+SUMMARY = "Café “menu” costs 5 €"
+ONE_BUG = (
+    f"<bug><bug_id>1</bug_id><short_desc>{SUMMARY}</short_desc><creation_ts>2020-01-01 00:00 +0000</creation_ts></bug>"
+)
+AS_JSON = json.dumps(BUG | {"summary": SUMMARY}, ensure_ascii=False)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Bug ID,Summary,Opened\r\n1,{SUMMARY},2020-01-01\r\n",
+        f"{AS_JSON}\r\n",
+        ONE_BUG,
+        f'<?xml version="1.0" encoding="ISO-8859-1"?>\n<bugzilla>{ONE_BUG}</bugzilla>',
+    ],
+)
+def test_an_export_may_be_in_any_usual_encoding(tmp_path, text, encoding):
+    (tmp_path / "export").write_bytes(text.encode(encoding))
+    assert [found.summary for found in read_export(tmp_path / "export")] == [SUMMARY]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        AS_JSON,
+        json.dumps(BUG, indent=2) + "\n",
+        json.dumps({"bugs": [BUG]}, indent=2) + "\n",
+        "\ufeff" + json.dumps([BUG]) + "\n",
+        f'<?xml version="1.0"?>\n<bugzilla>{ONE_BUG}</bugzilla>\n',
+    ],
+)
+def test_exports_may_be_joined_end_to_end(tmp_path, part):
+    (tmp_path / "export").write_bytes(part.encode() * 3)
+    assert [found.id for found in read_export(tmp_path / "export")] == ["1", "1", "1"]
