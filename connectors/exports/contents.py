@@ -29,8 +29,8 @@ class Contents:
         self.encoding = encoding_of(self._head)
 
     @property
-    def first_character(self) -> str:
-        return self._head.decode(self.encoding, "replace").lstrip()[:1]
+    def beginning(self) -> str:
+        return self._head.decode(self.encoding, "replace").lstrip()[:1000]
 
     def whole(self) -> str:
         """Gives all the text. Its encoding is judged from all of it, as the first accent may come late."""

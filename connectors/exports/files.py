@@ -1,7 +1,8 @@
 """Opening export files and folders of them, and telling their formats apart."""
 
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -13,13 +14,13 @@ from connectors.exports.dates import DateOrder
 from connectors.exports.from_csv import csv_records
 from connectors.exports.from_json import json_records
 from connectors.exports.from_xml import xml_records
-from connectors.exports.records import Cause, Options, Record, Skipped
+from connectors.exports.records import Cause, Options, Record, Records, Skipped
 from connectors.issue import Issue
 from connectors.jira.parse import parse_issue
 from connectors.tracker import MALFORMED, describe
 
 SUFFIXES = (".csv", ".tsv", ".xml", ".json", ".jsonl", ".ndjson")
-READERS = {"{": json_records, "[": json_records, "<": xml_records}
+JSON_UNDER_A_TITLE = re.compile(r'(?:.*\n){1,3}(?:\[\s*)?\{\s*"\w+"\s*:')  # as a download script may log
 
 log = logging.getLogger(__name__)
 
@@ -61,10 +62,9 @@ def read_export(
 
 
 def _read(path: Path, contents: Contents, options: Options) -> Iterator[Issue | Fault]:
-    reader = READERS.get(contents.first_character, csv_records)
     last_cause = None
     try:
-        for place, record in reader(contents, options):
+        for place, record in _reader_for(contents.beginning)(contents, options):
             found = _parse(f"{path} {place}".rstrip(), record, options.severity_field)
             last_cause = found.cause if isinstance(found, Fault) else None
             yield found
@@ -77,6 +77,14 @@ def _read(path: Path, contents: Contents, options: Options) -> Iterator[Issue | 
         yield Fault(str(path), str(contents.ending), contents.ending.cause)
     if not contents.encoding.lower().startswith("utf"):
         log.warning("%s was read as %s. If its letters come out wrong, save it as UTF-8", path, contents.encoding)
+
+
+def _reader_for(beginning: str) -> Callable[[Contents, Options], Records]:
+    if not beginning:
+        raise InputError("it is empty")
+    if beginning.startswith("<"):
+        return xml_records
+    return json_records if beginning.startswith(("{", "[")) or JSON_UNDER_A_TITLE.match(beginning) else csv_records
 
 
 def _parse(where: str, record: Record, severity_field: str) -> Issue | Fault:

@@ -58,8 +58,8 @@ def csv_records(contents: Contents, options: Options) -> Records:
     rows = [(place, cells if isinstance(cells, Skipped) else _filled(cells)) for place, cells in table.rows()]
     if rows and table.open_column is not None and _last_cell_is_cut(rows, table.open_column, contents):
         rows[-1] = rows[-1][0], Skipped(Cause.CUT_OFF, f"the file ends in the middle of this row: {FETCH_AGAIN}")
-    elif table.open_column in ("summary", "description"):
-        log.warning("%s ends without a line break: check that its last %s is whole", contents.name, table.open_column)
+    elif table.open_column in KNOWN_COLUMNS:
+        log.warning("%s ends without a line break: check that its last cell is whole", contents.name)
     order = options.date_order or date_order(_dates(cells) for _, cells in rows if isinstance(cells, dict))
     time = partial(iso_time, zone=options.zone, order=order)
     build = partial(_issue, severity_field=options.severity_field) if "issuekey" in table.header.columns else _bug

@@ -79,3 +79,7 @@ def test_another_products_restricted_issue_purges_a_stored_one_only_if_it_is_tha
     stranger = bug(2, product="Mail", groups=["x"], creation_time="2015-01-01T00:00:00Z")
     bot("import", export(bot, moved, stranger, bug(3)))
     assert bot.project().issues.ids() == {"2", "3"}
+
+
+def test_an_empty_download_is_called_that(bot):
+    assert bot("import", export(bot), succeeds=False).err.endswith("bugs.jsonl: it is empty")

@@ -92,7 +92,8 @@ def test_a_csv_cut_anywhere_in_a_row_keeps_the_rows_before_and_names_that_one(re
     rows = [[n, "Café, crash", "2020-01-01", "One,\ntwo", "UI"] for n in (1, 2)]
     csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(rows)
     data = (HEADER + text.getvalue()).encode()
-    for end in range(data.index(b"\n2,") + 2, len(data) - 1):
+    like_an_empty_last_cell = data.rindex(b",") + 1
+    for end in set(range(data.index(b"\n2,") + 2, len(data) - 1)) - {like_an_empty_last_cell}:
         issues, faults = read(data[:end])
         assert ([issue.summary for issue in issues.values()], faults) == (["Café, crash"], [("row 3", "cut_off")]), end
 
@@ -101,7 +102,7 @@ def test_a_cut_in_an_unquoted_last_cell_is_found_in_a_date_and_warned_of_in_text
     issues, faults = read("Bug ID,Summary,Opened\n1,One,2020-01-11\n2,Two,2020-01-1")
     assert (list(issues), faults) == ([1], [("row 3", "cut_off")])
     assert read("Bug ID,Opened,Summary\n1,2020-01-11,On")[1] == []
-    assert "check that its last summary is whole" in caplog.text
+    assert "check that its last cell is whole" in caplog.text
 
 
 def dumps(value, **options):
@@ -143,6 +144,7 @@ def test_a_cut_between_two_issues_is_noticed(read, text):
         (f'{dumps(BUGS[0])}\n{{"id": 2, "keywords": [\n{dumps(BUGS[2])}\n', [1, 3], ("line 2", "bad_record")),
         (f'{dumps(BUGS[0])}\n{{"id": oops}}', [1], ("line 2", "bad_record")),
         (f"{dumps(BUGS[0])}\n[INFO] done\n", [1], ("line 2", "bad_record")),
+        (f"Fetching bugs\n{dumps(BUGS[0])}\n", [1], ("line 1", "bad_record")),
     ],
 )
 def test_a_break_in_json_or_xml_is_named(read, text, kept, fault):
