@@ -25,7 +25,7 @@ class Contents:
         self.name = file.name
         self.ending: Skipped | None = None
         self._rest = self._blocks(file)
-        self._head = self._read(BLOCK)
+        self._head = b"".join(self._read(BLOCK))
         self.encoding = encoding_of(self._head)
 
     @property
@@ -34,9 +34,11 @@ class Contents:
 
     def whole(self) -> str:
         """Gives all the text. Its encoding is judged from all of it, as the first accent may come late."""
-        data = self._head + self._read(LARGEST)
-        if len(data) > LARGEST:
+        blocks = [self._head, *self._read(LARGEST)]
+        if sum(map(len, blocks)) > LARGEST:
             raise too_large("it is")
+        data = b"".join(blocks)
+        del blocks
         if self.ending and self.ending.cause is Cause.DAMAGED:
             raise self.ending  # a checksum does not tell which part is wrong
         self.encoding = encoding_of(data)
@@ -68,14 +70,14 @@ class Contents:
         except UnicodeError:
             self.ending = Skipped(Cause.DAMAGED, f"the rest of it {NOT_TEXT}")
 
-    def _read(self, size: int) -> bytes:
+    def _read(self, size: int) -> list[bytes]:
         """Gives a little over `size` bytes, or all that are left."""
         blocks = []
         for block in self._rest:
             blocks.append(block)
             if (size := size - len(block)) < 0:
                 break
-        return b"".join(blocks)
+        return blocks
 
     def _blocks(self, file: BufferedReader) -> Iterator[bytes]:
         """A browser may unzip a download and keep its name, so the bytes say whether it is gzipped."""
