@@ -11,6 +11,8 @@ from pathlib import Path
 from bot.config import Config
 from bot.importing import import_files
 from bot.project import Project, Workspace
+from connectors.exports.files import read_export
+from connectors.issue import Issue
 from models.evaluation.figures import time_cut
 from models.progress import silent
 from models.training import Training
@@ -37,14 +39,16 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def open_corpus(arguments: argparse.Namespace, given: str) -> Corpus:
     name, _, repository = given.partition("=")
+    export = arguments.folder / f"{name}.issues.jsonl.gz"
+    key = next(record.project for record in read_export(export) if isinstance(record, Issue))
     config = {
         "data_dir": arguments.work / name,
         "trackers": {"none": {"kind": "bugzilla", "url": "http://tracker.invalid/"}},
-        "projects": {name: {"tracker": "none", "key": name, "repositories": [repository] if repository else []}},
+        "projects": {name: {"tracker": "none", "key": key, "repositories": [repository] if repository else []}},
     }
     project = Workspace(Config.model_validate(config)).project(name)
     if not project.issues.count():
-        import_files(project, [arguments.folder / f"{name}.issues.jsonl.gz"])
+        import_files(project, [export])
     return Corpus(name, project, time_cut(project.issues.all()))
 
 

@@ -7,8 +7,10 @@ from datetime import UTC, timedelta, tzinfo
 from itertools import islice
 from pathlib import Path
 
+from bot.identity import check_before_import
 from bot.project import Project
 from bot.rules import without_own_work
+from bot.store.absences import Why
 from connectors.errors import InputError
 from connectors.exports.dates import DateOrder
 from connectors.exports.files import Fault, export_files, read_export
@@ -60,7 +62,7 @@ class Imported:
 
 def accepted_products(project: Project) -> set[str]:
     """Gives the names under which an export may hold this project's issues."""
-    return {project.config.key}
+    return {project.config.key, *project.source.get().keys}
 
 
 def import_files(
@@ -71,6 +73,7 @@ def import_files(
     date_order: DateOrder | None = None,
 ) -> Imported:
     """Stores every whole issue of the project that the files hold. Fails if they hold nothing of the project's."""
+    check_before_import(project)
     result = Imported()
     for path in [file for given in paths for file in export_files(given)]:
         records = read_export(path, project.tracker_config.severity_field, zone, date_order)
@@ -101,17 +104,18 @@ def _import_file(project: Project, path: Path, records: Iterable[Issue | Fault],
 
 def _store(project: Project, issues: Sequence[Issue], result: Imported) -> None:
     accepted = {"", *(name.casefold() for name in accepted_products(project))}  # a record need not name its product
+    accounts, kept_out = project.source.get().accounts, project.absences.all(Why.RESTRICTED, Why.FORGOTTEN)
     public = []
     for issue in issues:
         if issue.project.strip().casefold() not in accepted:
             result.other_products[issue.project] += 1
             if issue.restricted and _has_moved_away(project, issue):
                 project.purge(issue.id)
-        elif issue.restricted:
+        elif issue.restricted or issue.id in kept_out:
             project.purge(issue.id)
             result.restricted += 1
         else:
-            public.append(without_own_work(issue, (), sure=False))
+            public.append(without_own_work(issue, accounts, bool(project.config.apply), sure=bool(accounts)))
     project.issues.save(public, imported=True)
     result.stored_ids |= {issue.id for issue in public}
 
@@ -121,7 +125,7 @@ def _has_moved_away(project: Project, issue: Issue) -> bool:
 
     The creation times may differ by hours, as a CSV gives them in a time zone that it does not name.
     """
-    stored = project.issues.get(issue.id)
+    stored = project.issues.stored([issue.id]).get(issue.id)
     return stored is not None and abs(stored.created - issue.created) < timedelta(days=1)
 
 

@@ -18,6 +18,8 @@ from models.progress import Progress, silent
 def find_issues(project: Project, keys: Sequence[str]) -> list[Issue]:
     stored = {issue.key.upper(): issue for issue in project.issues.all()}
     if unknown := [key for key in keys if key.upper() not in stored]:
+        if hidden := set(map(str.upper, project.issues.keys().values())).intersection(map(str.upper, unknown)):
+            raise InputError(f"{', '.join(sorted(hidden))} is hidden, as the tracker does not show it at present")
         raise InputError(
             f"{project.name} has no stored issue {', '.join(unknown)}: run `bot sync` or `bot import` first"
         )

@@ -89,13 +89,11 @@ def suggest(
     if sum(map(bool, (issues, since, text))) != 1:
         raise InputError("name some issues, or give --since or --text (one of the three)")
     from bot.suggest import describe, draft, filed_since, find_issues, suggestions
+    from connectors.decoding import decode
 
     chosen = one_project(context, project)
     if text:
-        try:
-            selected = [draft(chosen, sys.stdin.read() if text == Path("-") else text.read_text(encoding="utf-8-sig"))]
-        except UnicodeDecodeError:
-            raise InputError(f"{text} is not UTF-8 text: save it as UTF-8") from None
+        selected = [draft(chosen, decode(sys.stdin.buffer.read() if text == Path("-") else text.read_bytes(), text))]
     else:
         selected = filed_since(chosen, since) if since else find_issues(chosen, issues or [])
     for triage, record in suggestions(chosen, selected, progress):

@@ -40,14 +40,15 @@ def test_init_without_an_account_only_reads_and_writes_a_config_that_syncs(insta
     assert all(r.method == "GET" and bot.sandbox.token not in str(r) for r in bot.server.requests)
 
 
-def test_init_asks_in_a_terminal(install):
+def test_init_asks_in_a_terminal_and_asks_again_after_a_useless_answer(install):
     bot = install("jira-cloud")
     bot.config.unlink()
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, f"TEST_TOKEN\n{bot.sandbox.account}\nsample\ncode\ny\n".encode())
+    os.write(keyboard, f"TEST_TOKEN\nyes\n{bot.sandbox.account}\n\nsampel\nsample\ncode\ny\ny\n".encode())
     command = [sys.executable, "-m", "bot", "init", bot.server.url]
     subprocess.run(command, stdin=terminal, cwd=bot.folder, env=os.environ | bot.environment, check=True)
     assert bot.project("sample").config.show_files and bot.sandbox.token not in bot.config.read_text()
+    assert bot.project("sample").config.quote_summaries
     assert verdicts(bot)["identity"] == ("ok", f"signed in as {bot.sandbox.account}")
 
 
