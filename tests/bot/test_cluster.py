@@ -1,10 +1,22 @@
 import json
 import shutil
 
+import pytest
+import torch
+
 from tests.factories import needs
 
 
-def test_training_on_a_dask_cluster_gives_the_same_models(install):
+@pytest.fixture
+def one_thread():
+    """Dask gives each worker one thread. With more, torch adds in another order, and an adapter's last bits differ."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_training_on_a_dask_cluster_gives_the_same_models(install, one_thread):
     distributed = needs("distributed")
     bot, twin = install(bugs=60), '[projects.twin]\ntracker = "main"\nkey = "SAMPLE"'
 
