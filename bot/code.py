@@ -5,14 +5,13 @@ import logging
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock
-
 from bot.config import ProjectConfig
 from connectors.cache import Cache
 from connectors.errors import RepositoryError
 from connectors.git.codebase import Codebase
-from connectors.git.mirror import is_url, update_mirror
-from connectors.git.repository import Repository, without_credentials
+from connectors.git.command import without_credentials
+from connectors.git.mirror import Mirror, is_url
+from connectors.git.repository import Repository
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,10 @@ class ProjectCode:
 
     @cached_property
     def codebase(self) -> Codebase:
-        repositories = {name: Repository(self._folder(source)) for name, source in self.sources.items()}
+        repositories = {
+            name: Mirror(source, self._folder(source)) if is_url(source) else Repository(Path(source))
+            for name, source in self.sources.items()
+        }
         return Codebase(repositories, self._cache, self._config.exclude_paths)
 
     @cached_property
@@ -44,16 +46,14 @@ class ProjectCode:
     def fetch(self) -> list[RepositoryError]:
         """An unreachable remote leaves its mirror as it was. Its error is logged, and returned."""
         errors = []
-        for source in filter(is_url, self.sources.values()):
+        for repository in self.codebase.repositories.values():
             try:
-                with FileLock(self._folder(source).with_suffix(".lock")):
-                    update_mirror(source, self._folder(source))
+                if isinstance(repository, Mirror):
+                    repository.update()
             except RepositoryError as error:
                 log.warning("projects.%s.repositories: %s", self._name, error)
                 errors.append(error)
         return errors
 
     def _folder(self, source: str) -> Path:
-        if not is_url(source):
-            return Path(source)
         return self._mirrors / hashlib.sha256(without_credentials(source).encode()).hexdigest()[:16]

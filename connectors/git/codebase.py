@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from zlib import crc32
 from pydantic_core import from_json
 
 from connectors.cache import Cache, cached
+from connectors.errors import RepositoryError
 from connectors.git.repository import Edit, Repository
 from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_source
 
@@ -53,13 +55,18 @@ class Codebase:
                 yield from self._sources(name, repository.difference(before, after))
 
     def read(self, blobs: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """Leaves out what is missing, huge, binary or generated."""
+        """Gives each blob's text, leaving out what is huge, binary or generated. One that is lost is an error."""
         pending = dict.fromkeys(blobs)
         for repository in self.repositories.values():
-            for blob, content in repository.read(list(pending), LARGEST_BYTES):
-                del pending[blob]
-                if is_handwritten(content):
-                    yield blob, content.decode(errors="replace")
+            with suppress(RepositoryError):
+                yield from _take(repository, pending)
+        for repository in self.repositories.values():
+            if pending:
+                repository.mend({*pending, *self._every_blob()})
+                yield from _take(repository, pending)
+        if pending:
+            folders = ", ".join(str(repository.folder) for repository in self.repositories.values())
+            raise RepositoryError(f"blob {next(iter(pending))} is missing from {folders}")
 
     def split(self, path: str) -> tuple[str, str]:
         """The repository's name, and the path within it."""
@@ -67,6 +74,9 @@ class Codebase:
             return next(iter(self.repositories)), path
         name, _, rest = path.partition("/")
         return name, rest
+
+    def _every_blob(self) -> Iterator[str]:
+        return (blob for commit in self.history for edit in commit.edits for blob in (edit.old, edit.new))
 
     def _prefix(self, name: str) -> str:
         return f"{name}/" if len(self.repositories) > 1 else ""
@@ -92,3 +102,11 @@ class Codebase:
                 self._commits[name, id] = LandedCommit(id, time, landed, author, message, tuple(map(Edit._make, edits)))
             commit = self._commits[name, id]
             yield commit if commit.landed == landed else commit._replace(landed=landed)
+
+
+def _take(repository: Repository, pending: dict[str, None]) -> Iterator[tuple[str, str]]:
+    """Takes the blobs that the repository has out of `pending`, and gives the text of the handwritten ones."""
+    for blob, content in repository.read(list(pending), LARGEST_BYTES):
+        del pending[blob]
+        if content is not None and is_handwritten(content):
+            yield blob, content.decode(errors="replace")

@@ -1,29 +1,130 @@
-"""A local copy of a remote repository's default branch."""
+"""A local copy of a remote repository's default branch. It is made again whenever it is lost or damaged."""
 
 import re
+import shutil
+import time
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from connectors.git.repository import git
+from filelock import FileLock
+
+from connectors.errors import RepositoryError
+from connectors.git.command import TookTooLong, git, read_only, with_remote
+from connectors.git.repository import Repository
 
 FIRST_FETCH, LATER_FETCH = 3600, 120  # seconds; triage waits for it
+REST = 300  # seconds after a failure in which reading does not try the remote again
+BRANCH = "refs/heads/main"
+SHA256_DIGITS = 64
 
 
 def is_url(source: str) -> bool:
     return bool(re.match(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", source))
 
 
+class Mirror(Repository):
+    """A repository that is read from a copy, which several processes may share."""
+
+    def __init__(self, url: str, folder: Path) -> None:
+        super().__init__(folder)
+        self._url = url
+        self._failure, self._resting_until = "", 0.0
+
+    def update(self) -> None:
+        """Fetches what is new. If that fails, the copy stays as it was."""
+        self._change(update_mirror)
+
+    def mend(self, blobs: Collection[str] = ()) -> None:
+        self._stop_reader()
+        if time.monotonic() >= self._resting_until:
+            self._change(_replace_if_damaged)
+        elif not self.folder.exists():
+            raise RepositoryError(self._failure)
+
+    def _read_head(self) -> str:
+        return self._text("rev-list", "-1", "HEAD", "--").strip()  # a sound mirror is never empty
+
+    def _change(self, work: Callable[[str, Path], None]) -> None:
+        try:
+            with FileLock(self.folder.with_suffix(".lock")):
+                work(self._url, self.folder)
+        except (RepositoryError, OSError) as error:
+            self._failure, self._resting_until = str(error), time.monotonic() + REST
+            raise RepositoryError(self._failure) from None
+        self._resting_until = 0
+
+
 def update_mirror(url: str, folder: Path) -> None:
-    """The URL may hold a credential, so it is passed each time and written nowhere."""
-    if not (folder / "HEAD").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        git(folder, "init", "--quiet", "--bare", "--initial-branch=main")
-    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow")
-    git(
-        folder,
-        "fetch",
-        *options,
-        "--",
-        url,
-        "+HEAD:refs/heads/main",
-        timeout=LATER_FETCH if git(folder, "for-each-ref") else FIRST_FETCH,
-    )
+    """Brings a mirror up to date, or makes it. The URL may hold a credential, so it is written nowhere."""
+    if not _has_branch(folder):
+        _replace(url, folder)
+        return
+    for name in (BRANCH, "shallow"):  # a fetch that was killed leaves its locks
+        (folder / f"{name}.lock").unlink(missing_ok=True)
+    try:
+        _fetch(url, folder, LATER_FETCH)
+    except TookTooLong:
+        raise
+    except RepositoryError:
+        if _object_format(url, folder.parent) == _own_object_format(folder) and _is_sound(folder):
+            raise
+        _replace(url, folder)
+
+
+def _replace_if_damaged(url: str, folder: Path) -> None:
+    if not _is_sound(folder):
+        _replace(url, folder)
+
+
+def _replace(url: str, folder: Path) -> None:
+    """The folder appears only when it is whole, so a remote that is down never looks like one without commits."""
+    draft = folder.with_suffix(".new")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        git(
+            draft, "init", "--quiet", "--bare", "--initial-branch=main", f"--object-format={_object_format(url, draft)}"
+        )
+        _fetch(url, draft, FIRST_FETCH)
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _fetch(url: str, folder: Path, timeout: float) -> None:
+    options = "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow"
+    with_remote(folder, "fetch", *options, *_source(url), f"+HEAD:{BRANCH}", timeout=timeout)
+
+
+def _object_format(url: str, folder: Path) -> str:
+    """Asks the remote which hash names its objects."""
+    head = with_remote(folder, "ls-remote", *_source(url), "HEAD", timeout=LATER_FETCH).partition(b"\t")[0]
+    return "sha256" if len(head) == SHA256_DIGITS else "sha1"
+
+
+def _own_object_format(folder: Path) -> str:
+    return read_only(folder, "rev-parse", "--show-object-format").decode().strip()
+
+
+def _source(url: str) -> list[str]:
+    """A `file://` URL may name another user's repository. Serving it opens no other, and runs nothing that it names."""
+    trust = ["--upload-pack=git -c 'safe.directory=*' upload-pack"] if url.startswith("file://") else []
+    return [*trust, "--", url]
+
+
+def _has_branch(folder: Path) -> bool:
+    return _succeeds(folder, "rev-list", "-1", "HEAD", "--")
+
+
+def _is_sound(folder: Path) -> bool:
+    """Reads every object, so it is only worth asking once something has failed."""
+    return _has_branch(folder) and _succeeds(folder, "fsck", "--no-dangling")
+
+
+def _succeeds(folder: Path, *arguments: str) -> bool:
+    try:
+        read_only(folder, *arguments)
+    except RepositoryError:
+        return False
+    return True

@@ -1,17 +1,20 @@
 """One repository: its history, its tree at any moment and its files' contents."""
 
-import os
 import re
 import subprocess
 import weakref
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from connectors.errors import RepositoryError
+from connectors.git.command import Process, git, read_only, start_read_only, without_credentials
+from connectors.git.partial import complete, promisor_of
+
+__all__ = ["Commit", "Edit", "Landing", "Repository", "git", "without_credentials"]
 
 REGULAR_FILE = "100"  # the mode of neither a symbolic link nor a submodule
 
@@ -40,27 +43,9 @@ class Commit(NamedTuple):
     edits: tuple[Edit, ...]
 
 
-def git(folder: Path, *arguments: str, stdin: str = "", timeout: float | None = None) -> bytes:
-    # The ceiling stops git from taking an ordinary folder for the repository around it.
-    environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_CEILING_DIRECTORIES": str(folder.resolve().parent)}
-    command = ["git", "-C", str(folder), *arguments]
-    try:
-        done = subprocess.run(command, input=stdin.encode(), capture_output=True, env=environment, timeout=timeout)
-    except FileNotFoundError:
-        raise RepositoryError("git is not installed") from None
-    except subprocess.TimeoutExpired:
-        done = subprocess.CompletedProcess(command, 1, b"", b"it took too long")
-    if done.returncode:
-        reason = without_credentials(" ".join(done.stderr.decode(errors="replace").split()))
-        raise RepositoryError(f"git {arguments[0]} failed in {folder}: {reason}")
-    return done.stdout
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
-
-
 class Repository:
+    """What cannot be read raises a RepositoryError. It is never passed off as empty."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.head = ""
@@ -69,10 +54,11 @@ class Repository:
         self._times: dict[str, int] = {}
         self._main_line: list[str] = []
         self._main_times: list[int] = []
+        self._reader: Process | None = None  # one for all reads, which keeps git's delta cache warm
 
     def refresh(self) -> str:
         """Follows HEAD, wherever it has moved, and gives its commit."""
-        head = self._text("rev-list", "-1", "--ignore-missing", "HEAD", "--").strip()
+        head = self._read_head()
         if head == self.head:
             return head
         unread = [head, f"^{self.head}", "--"] if self.head else [head, "--"]
@@ -115,41 +101,75 @@ class Repository:
         return list(_edits(self._text("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")))
 
     def commits(self, ids: Sequence[str]) -> Iterator[Commit]:
-        options = "-r -z --root --always --no-renames --encoding=UTF-8 --format=%x00%x00%x00%H%x00%ct%x00%ae%x00%B"
-        output = self._text("diff-tree", "--stdin", *options.split(), stdin="".join(f"{id}\n" for id in ids))
-        parts = re.split(r"\0\0\0([0-9a-f]{40,64})\0", output)
-        for id, entry in zip(parts[1::2], parts[2::2], strict=True):
+        parts = self._described(ids)
+        if len(parts) // 2 < len(ids):  # git passes over a commit that it cannot read
+            self.mend()
+            parts = self._described(ids)
+        if len(parts) // 2 < len(ids):
+            raise RepositoryError(f"some commits cannot be read in {self.folder}")
+        for id, entry in zip(parts[::2], parts[1::2], strict=True):
             time, author, message, *raw = entry.split("\0")
             yield Commit(id, int(time or 0), author, message.strip(), tuple(_edits(raw)))
 
-    def read(self, blobs: Sequence[str], largest: int) -> Iterator[tuple[str, bytes]]:
-        """Leaves out the blobs that are missing, or larger than `largest` bytes."""
+    def read(self, blobs: Sequence[str], largest: int) -> Iterator[tuple[str, bytes | None]]:
+        """Gives each blob's content, or None where it is larger than `largest` bytes. Missing blobs are left out."""
         for blob in blobs:
-            if (size := self._ask(f"info {blob}")) is not None and size <= largest and self._reader.stdout:
-                self._ask(f"contents {blob}")
-                yield blob, self._reader.stdout.read(size + 1)[:-1]
+            if (size := self._ask(f"info {blob}")) is not None:
+                yield blob, self._content(blob, size) if size <= largest else None
+
+    def mend(self, blobs: Collection[str] = ()) -> None:
+        """Does what can be done after a read has failed. `blobs` are all those that may be asked for."""
+        self._stop_reader()  # it may be looking at a folder that has been replaced
+        if remote := promisor_of(self.folder):
+            complete(self.folder, remote, blobs)
+
+    def _read_head(self) -> str:
+        """Empty where the branch has no commit yet."""
+        head = self._text("rev-list", "-1", "--ignore-missing", "HEAD", "--").strip()
+        if not head:
+            self._text("rev-list", "-1", "--all", "--")  # fails if a branch is broken, rather than not yet begun
+        return head
+
+    def _described(self, ids: Sequence[str]) -> list[str]:
+        """Each commit's id, followed by what git says of it."""
+        options = "-r -z --root --always --no-renames --encoding=UTF-8 --format=%x00%x00%x00%H%x00%ct%x00%ae%x00%B"
+        output = self._text("diff-tree", "--stdin", *options.split(), stdin="".join(f"{id}\n" for id in ids))
+        return re.split(r"\0\0\0([0-9a-f]{40,64})\0", output)[1:]
+
+    def _content(self, blob: str, size: int) -> bytes:
+        found = self._ask(f"contents {blob}") == size
+        assert self._reader and self._reader.stdout
+        if not found or len(content := self._reader.stdout.read(size + 1)) <= size:
+            self._stop_reader()
+            raise RepositoryError(f"blob {blob} is damaged in {self.folder}")
+        return content[:-1]
 
     def _ask(self, command: str) -> int | None:
         """The size of the blob, or None where it is missing."""
-        if self._reader.poll() is not None:
-            del self._reader
+        if not self._reader:
+            self._reader = start_read_only(self.folder, "cat-file", "--batch-command", stderr=subprocess.DEVNULL)
+            self._end_reader = weakref.finalize(self, self._reader.communicate)
         assert self._reader.stdin and self._reader.stdout
-        self._reader.stdin.write(f"{command}\n".encode())
-        self._reader.stdin.flush()
-        if not (answer := self._reader.stdout.readline().split()):
-            raise RepositoryError(f"git cat-file failed in {self.folder} (it takes git 2.36 or later)")
+        with suppress(BrokenPipeError):
+            self._reader.stdin.write(f"{command}\n".encode())
+            self._reader.stdin.flush()
+        if len(answer := self._reader.stdout.readline().split()) < 2:
+            self._stop_reader()
+            raise RepositoryError(f"git cat-file failed in {self.folder}: it is damaged, or git is older than 2.36")
         return int(answer[2]) if answer[1] == b"blob" else None
 
-    @cached_property
-    def _reader(self) -> subprocess.Popen[bytes]:
-        """One process for all reads, which keeps git's delta cache warm. It ends with this object."""
-        command = ["git", "-C", str(self.folder), "cat-file", "--batch-command"]
-        reader = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        weakref.finalize(self, reader.communicate)
-        return reader
+    def _stop_reader(self) -> None:
+        if self._reader:
+            self._end_reader()
+            self._reader = None
 
     def _text(self, *arguments: str, stdin: str = "") -> str:
-        return git(self.folder, *arguments, stdin=stdin).decode(errors="replace")
+        try:
+            output = read_only(self.folder, *arguments, stdin=stdin)
+        except RepositoryError:
+            self.mend()
+            output = read_only(self.folder, *arguments, stdin=stdin)
+        return output.decode(errors="replace")
 
 
 def _edits(raw: Iterable[str]) -> Iterator[Edit]:

@@ -38,11 +38,12 @@ class _LuceneIndex:
 
     def update(self, code: Snapshot) -> None:
         blobs = dict(zip(code.paths.all, code.blobs, strict=True))
+        rows = [code.paths.row[path] for path, blob in blobs.items() if self._blobs.get(path) != blob]
+        texts = code.texts(rows)  # first, so that a failure to read leaves the index as it was
         for path in (path for path, blob in self._blobs.items() if blobs.get(path) != blob):
             self._writer.deleteDocuments(_java("search.TermQuery")(_java("index.Term")("path", path)))
-        rows = [code.paths.row[path] for path, blob in blobs.items() if self._blobs.get(path) != blob]
         store = _java("document.Field$Store")
-        for row, text in zip(rows, code.texts(rows), strict=True):
+        for row, text in zip(rows, texts, strict=True):
             document = _java("document.Document")()
             document.add(_java("document.StringField")("path", code.paths.all[row], store.YES))
             document.add(_java("document.TextField")("text", " ".join(terms(text)), store.NO))
