@@ -1,12 +1,9 @@
-"""A fine-tuned RoBERTa. Its folder is named after its content and never changes."""
+"""A fine-tuned RoBERTa. It never changes, and raises DamagedModel where its files or its base's have."""
 
-import hashlib
 import os
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -14,13 +11,12 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
-from pydantic import TypeAdapter
-from safetensors.numpy import load_file
 
 from connectors.cache import Cache, cached
-from connectors.errors import InputError
+from connectors.errors import DamagedModel
 from models.arrays import Array
 from models.keys4br import base
+from models.keys4br.folder import RECIPE, Recipe, read_encoder, write_encoder
 from models.keys4br.texts import TuningTexts, encoder_sentences
 from models.progress import Progress, Spread, silent
 from models.settings import EncoderSettings
@@ -36,30 +32,11 @@ _loading = threading.Lock()
 _tuning = threading.Lock()  # torch has one random state for all threads
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How an encoder was made. `losses` are the mean loss over the first and the last fifth of steps."""
-
-    settings: EncoderSettings
-    revision: str | None
-    source: str
-    texts: int
-    steps: int
-    losses: tuple[float, float]
-    ranks: tuple[int, ...]
-
-
-RECIPE = TypeAdapter(Recipe)
-
-
 class Encoder:
     def __init__(self, folder: Path, cache: Cache) -> None:
         self.folder, self.version, self._cache = folder, folder.name, cache
         self._remembered: WeakKeyDictionary[Report, Array] = WeakKeyDictionary()
-        try:
-            self.recipe = RECIPE.validate_json((folder / "recipe.json").read_bytes())
-        except OSError:
-            raise InputError(f"there is no encoder in {folder}") from None
+        self.recipe = read_encoder(folder)[0]
 
     def embed(self, reports: Sequence[Report], progress: Progress = silent, spread: Spread = map) -> Array:
         """Unit vectors, a row a report. The network is loaded only if some text is not in the cache."""
@@ -77,8 +54,18 @@ class Encoder:
         return np.array([self._remembered[report] for report in reports])
 
     def try_out(self) -> None:
-        """Loads the network, which raises an InputError if a file is gone."""
+        """Checks every file on disk, even if the network is already in memory, and embeds a text."""
+        read_encoder(self.folder)
+        _check_base(_base_folder(self.recipe), self.recipe)
         _vectors(self.folder, self.recipe, ["A test"])
+
+    def mend(self) -> None:
+        """Tries the encoder out, and downloads its base model again if that is what it takes."""
+        read_encoder(self.folder)
+        if self.recipe.revision:
+            base.mending(self.recipe.settings.base, self.recipe.revision, lambda *_: self.try_out())
+        else:
+            self.try_out()
 
 
 def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
@@ -97,39 +84,46 @@ def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
 @lru_cache(maxsize=ADAPTERS_HELD)
 def _tuned(folder: Path, recipe: Recipe) -> tuple["Network", dict[str, Array]]:
     """Encoders that only add to their base's weights hold one copy of it between them."""
-    adapter = folder / "adapter.safetensors"
-    if not adapter.exists():
-        raise InputError(f"{adapter} is missing")
-    origin = base.locate(recipe.settings.base, recipe.revision)[0]
-    network = _networks.get(key := (origin, adapter if recipe.settings.tuning == "frozen" else None))
-    if not network:
-        from models.keys4br.network import Network
+    from models.keys4br.network import Network
 
-        network = _networks[key] = Network(origin, load_file(adapter))
-    return network, network.updates(load_file(adapter))
+    adapter, origin = read_encoder(folder)[1], _base_folder(recipe)
+    key = origin, recipe.base_fingerprint, folder if recipe.settings.tuning == "frozen" else None
+    if not (network := _networks.get(key)):
+        with ThreadPoolExecutor(1) as beside, base.reading(origin):  # hashing takes less time than loading
+            checked = beside.submit(_check_base, origin, recipe)
+            network = Network(origin, adapter)
+            checked.result()
+        _networks[key] = network
+    return network, network.updates(adapter)
+
+
+def _base_folder(recipe: Recipe) -> Path:
+    """The name of a local folder is never sent to the hub, even once the folder is gone."""
+    return base.locate(recipe.settings.base, recipe.revision)[0] if recipe.revision else Path(recipe.settings.base)
+
+
+def _check_base(origin: Path, recipe: Recipe) -> None:
+    if recipe.base_fingerprint not in ("", base.fingerprint(origin)):
+        raise DamagedModel(f"encoder.base: {origin} has changed since the encoder was tuned: run `bot retrain`")
 
 
 def tune_encoder(home: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Path:
     """The new encoder's folder, under `home`."""
     from safetensors.torch import save
 
+    from models.keys4br.network import Network
     from models.keys4br.tuning import Tuned, tune
 
-    folder, revision = base.locate(settings.base)
-    with _tuning:
-        result = Tuned({}, []) if settings.tuning == "none" else tune(folder, texts, settings, progress)
-    fifth = max(len(result.losses) // 5, 1)
-    losses = sum(result.losses[:fifth]) / fifth, sum(result.losses[-fifth:]) / fifth
-    ranks = tuple(len(weight) for name, weight in result.weights.items() if name.endswith(".down"))
-    recipe = RECIPE.dump_json(
-        Recipe(settings, revision, texts.source, len(texts.pairs), len(result.losses), losses, ranks)
-    )
-    adapter = save(result.weights)
-    target = home / hashlib.sha256(recipe + adapter).hexdigest()[:16]
-    if not target.exists():
-        home.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix="draft-", dir=home))
-        (draft / "adapter.safetensors").write_bytes(adapter)
-        (draft / "recipe.json").write_bytes(recipe)
-        draft.rename(target)
-    return target
+    def tune_on(origin: Path, revision: str | None) -> Path:
+        fingerprint = base.fingerprint(origin)
+        with base.reading(origin):
+            Network(origin, {})  # it reads files that torch does not, and had better fail before the tuning than after
+        with _tuning:
+            result = Tuned({}, []) if settings.tuning == "none" else tune(origin, texts, settings, progress)
+        steps, fifth = len(result.losses), max(len(result.losses) // 5, 1)
+        losses = sum(result.losses[:fifth]) / fifth, sum(result.losses[-fifth:]) / fifth
+        ranks = tuple(len(weight) for name, weight in result.weights.items() if name.endswith(".down"))
+        recipe = Recipe(settings, revision, texts.source, len(texts.pairs), steps, losses, ranks, fingerprint)
+        return write_encoder(home, RECIPE.dump_json(recipe), save(result.weights))
+
+    return base.mending(settings.base, None, tune_on)

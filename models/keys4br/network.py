@@ -17,7 +17,7 @@ from safetensors import safe_open
 from scipy.sparse import block_diag
 from tokenizers import ByteLevelBPETokenizer
 
-from connectors.errors import InputError
+from connectors.errors import DamagedModel
 from models.arrays import Array
 
 PROJECTIONS = ("query", "key", "value")
@@ -30,7 +30,7 @@ class Network:
     def __init__(self, folder: Path, replaced: Mapping[str, Array]) -> None:
         self._config = json.loads((folder / "config.json").read_bytes())
         if (self._config.get("model_type"), self._config.get("hidden_act")) != ("roberta", "gelu"):
-            raise InputError(f"encoder.base: {folder} is not a RoBERTa")
+            raise DamagedModel(f"encoder.base: {folder} is not a RoBERTa")
         self._tokenizer = ByteLevelBPETokenizer(str(folder / "vocab.json"), str(folder / "merges.txt"))
         self._stored, self._replaced = safe_open(folder / "model.safetensors", "np"), replaced
         self._names = {name.removeprefix("roberta."): name for name in self._stored.keys()}  # noqa: SIM118

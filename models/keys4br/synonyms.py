@@ -71,4 +71,4 @@ class Synonyms:
 
     @cached_property
     def _network(self) -> tuple[Any, Any]:
-        return base.load(base.locate(self._settings.synonyms)[0])
+        return base.mending(self._settings.synonyms, None, lambda folder, _revision: base.load(folder))
