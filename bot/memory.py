@@ -1,13 +1,15 @@
 """A project's history, code and live model, held in memory and kept current."""
 
+import hashlib
+import logging
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bot.cluster import spread_over
-from connectors.errors import InputError
+from connectors.errors import DamagedModel, RepositoryError
 from connectors.git.links import Linker
-from connectors.git.mirror import is_url
 from connectors.issue import Issue, rewind
 from models.archive import Archive
 from models.keys4br.encoder import Encoder
@@ -20,7 +22,10 @@ from models.text.report import Report
 
 if TYPE_CHECKING:
     from bot.project import Project
+    from bot.store.versions import Version
     from models.training import Training
+
+log = logging.getLogger(__name__)
 
 
 class Memory:
@@ -31,25 +36,29 @@ class Memory:
         self._issues: list[Issue] = []
         self._changes = ChangeLog([], project.cache)
         self._linker = Linker(project.cache, project.config.commit_patterns)
-        self._model: tuple[int | None, Model] = None, Model.built_in(project.config)
+        self._model = Model.built_in(project.config)
+        self._model_identity: tuple[object, ...] | None = None
         self._encoders: dict[str, Encoder] = {}
 
-    def knowledge(self, issues: list[Issue] | None = None) -> Knowledge:
-        """Of the stored issues, unless given others."""
-        project, issues = self._project, self._project.issues.all() if issues is None else issues
-        if issues != self._issues:
-            self._issues, self._archive = issues, Archive(issues, self._archive)
-        return Knowledge(self._archive, self._current_searcher() if project.code.sources else None)
+    def knowledge(self) -> Knowledge:
+        """What triage needs. While a repository cannot be read it has no code, so nothing is said about files."""
+        archive = self._current_archive(self._project.issues.all())
+        try:
+            return Knowledge(archive, self._current_searcher())
+        except RepositoryError as error:
+            log.warning("projects.%s.repositories: %s; going on without the code", self._project.name, error)
+            return Knowledge(archive, None)
 
-    def training(self, as_of: datetime | None, progress: Progress) -> "Training":
-        """Set up on the issues as they stood then."""
+    def training(self, as_of: datetime | None, progress: Progress, with_code: bool = True) -> "Training":
+        """Set up on the issues as they stood then. A repository that cannot be read is an error."""
         from models.training import Training
 
-        issues = (
-            [rewind(issue, as_of) for issue in self._project.issues.all() if issue.created < as_of] if as_of else None
-        )
+        issues = self._project.issues.all()
+        if as_of:
+            issues = [rewind(issue, as_of) for issue in issues if issue.created < as_of]
+        archive = self._current_archive(issues)
         return Training(
-            self.knowledge(issues),
+            Knowledge(archive, self._current_searcher() if with_code else None),
             as_of or datetime.now(UTC),
             self._project.config,
             progress,
@@ -59,14 +68,13 @@ class Memory:
     def model(self) -> tuple[int | None, Model]:
         """The live version and its model; before any training, no version and the built-in settings."""
         live = self._project.versions.live()
-        if live and live.version != self._model[0]:
-            path = self._project.versions.path(live.version)
-            try:
-                self._model = live.version, MODEL.validate_json(path.read_bytes())
-            except (OSError, ValueError):
-                raise InputError(f"the model file {path} is missing or damaged: run `bot retrain`") from None
-            self._encoders = {name: e for name, e in self._encoders.items() if name in self._model[1].encoders}
-        return self._model
+        # The number alone will not do: a project that was forgotten starts again from version 1.
+        identity = (live.version, live.trained, live.summary.get("sha256")) if live else None
+        if identity != self._model_identity:
+            self._model = self._read_model(live) if live else Model.built_in(self._project.config)
+            self._model_identity = identity
+            self._encoders = {name: e for name, e in self._encoders.items() if name in self._model.encoders}
+        return live.version if live else None, self._model
 
     def encoder(self, version: str) -> Encoder:
         if version not in self._encoders:
@@ -76,11 +84,23 @@ class Memory:
     def forget_vectors(self, issue: Issue) -> None:
         self._project.cache.forget(Report(issue).key)
 
-    def _current_searcher(self) -> Searcher:
+    def _read_model(self, version: "Version") -> Model:
+        path = self._project.versions.path(version.version)
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            stored = path.read_bytes()
+            if version.summary.get("sha256") in (None, hashlib.sha256(stored).hexdigest()):  # release 0.1.0 wrote none
+                return MODEL.validate_json(stored)
+        raise DamagedModel(f"the model file {path} is missing or damaged: run `bot retrain`")
+
+    def _current_archive(self, issues: list[Issue]) -> Archive:
+        if issues != self._issues:
+            self._issues, self._archive = issues, Archive(issues, self._archive)
+        return self._archive
+
+    def _current_searcher(self) -> Searcher | None:
         project, archive, last = self._project, self._archive, self._searcher
-        sources = zip(project.code.sources.values(), project.code.codebase.repositories.values(), strict=True)
-        if any(is_url(source) and not repository.folder.exists() for source, repository in sources):
-            project.code.fetch()
+        if not project.code.sources:
+            return None
         project.code.codebase.refresh()
         if self._changes.history is not project.code.codebase.history:
             self._changes = ChangeLog(project.code.codebase.history, project.cache, self._changes)

@@ -17,15 +17,19 @@ BUILT_IN_SERVES = "; built-in settings serve"
 Parts = dict[str, dict[str, Any]]
 
 
-def promote(training: Training, live: Model, records: Parts, keep_code: bool = False) -> tuple[Model, Parts]:
-    """`records` describe the live model's parts. The result's describe the new model's."""
+def promote(training: Training, live: Model, records: Parts, keep_code: str = "") -> tuple[Model, Parts]:
+    """`records` describe the live model's parts. The result's describe the new model's.
+
+    `keep_code` is the reason, if there is one, why the parts that learn from the code were not trained again.
+    """
     now, parts, sources = training.now.timestamp(), Parts(), dict.fromkeys(PARTS, training.model)
     same_technique = live.locator.technique == training.model.locator.technique
     for name in PARTS:
         skill, record = training.skills.get(name), records.get(name, {})
         if keep_code and name in OF_CODE:
-            reason = {"outcome": "kept the live one: too few fixes are new"} if "measure" in record else {}
-            sources[name], parts[name] = live, record | reason
+            untrained = record or {"outcome": f"not trained: {keep_code}{BUILT_IN_SERVES}"}
+            sources[name] = live
+            parts[name] = record | {"outcome": f"kept the live one: {keep_code}"} if "measure" in record else untrained
             continue
         if not skill:
             built_in = name == "duplicates" or (name in OF_CODE and training.knowledge.searcher)
