@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from sqlalchemy import Engine
@@ -16,16 +17,18 @@ def back_up(workspace: Workspace, target: Path) -> None:
     """Polling goes on meanwhile. The folder appears only when it is whole."""
     if target.exists():
         raise InputError(f"{target} already exists: name a new folder")
-    draft = target.with_name(f"{target.name}.partial")
-    if draft.exists():
-        raise InputError(f"{draft} is left from a backup that failed or is still running: remove it first")
-    with workspace.retraining():  # a retrain would prune files that the copied rows name
-        draft.mkdir(mode=0o700, parents=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        workspace.retraining(),  # a retrain would prune files that the copied rows name
+        tempfile.TemporaryDirectory(".partial", f"{target.name}.", target.parent) as scratch,
+    ):
+        draft = Path(scratch, target.name)
+        draft.mkdir(mode=0o700)
         _copy_database(workspace.engine, draft)
         for name in ("models", "encoders"):
             if (workspace.config.data_dir / name).exists():
                 shutil.copytree(workspace.config.data_dir / name, draft / name)
-    draft.rename(target)
+        draft.rename(target)
 
 
 def _copy_database(engine: Engine, folder: Path) -> None:
@@ -36,6 +39,9 @@ def _copy_database(engine: Engine, folder: Path) -> None:
     address = engine.url.set(drivername="postgresql")._replace(password=None).render_as_string()
     environment = os.environ | ({"PGPASSWORD": engine.url.password} if engine.url.password else {})
     command = ["pg_dump", "--no-owner", "--file", str(folder / "database.sql"), "--dbname", address]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    try:
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    except FileNotFoundError:
+        raise InputError("pg_dump is not installed: add PostgreSQL's client, at least as new as the server") from None
     if done.returncode:
         raise InputError(f"pg_dump failed: {' '.join(done.stderr.split())}")

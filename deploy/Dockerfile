@@ -1,9 +1,13 @@
 # Build from the repository root: docker build -f deploy/Dockerfile -t triage-bot .
 FROM python:3.11-slim-bookworm
 
+# `bot backup` needs a pg_dump at least as new as the server. Debian's is old, so the newest comes from PostgreSQL's own
+# archive, which a script in postgresql-common adds together with its key.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git openssh-client \
+    && apt-get install -y --no-install-recommends git openssh-client postgresql-common \
+    && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y \
+    && apt-get install -y --no-install-recommends postgresql-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --create-home --home-dir /var/lib/triage-bot triage-bot
 

@@ -1,4 +1,6 @@
 # Beside this file: config.toml, with data_dir = "/var/lib/triage-bot/data", and tokens.env, with NAME=token lines.
+# Local repositories go in the folder `repositories`, or the one that $REPOSITORIES names, and config.toml calls them
+# /repositories/NAME. Anyone may own them, so long as user 10001 can read them: if need be, name their group in group_add.
 services:
   triage-bot:
     build:
@@ -11,6 +13,7 @@ services:
         required: false
     volumes:
       - ./config.toml:/etc/triage-bot/config.toml:ro
+      - ${REPOSITORIES:-./repositories}:/repositories:ro
       - state:/var/lib/triage-bot
     read_only: true
     tmpfs: [/tmp]
