@@ -17,6 +17,8 @@ NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # git knows 
 
 # Waits for its input to close, which happens however the bot ends, and then ends a process group.
 WATCHDOG = 'read -r _; kill -s KILL -- "-$1"'
+# Holds git back until a first line of input says that the watchdog is there.
+ONCE_WATCHED = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh")
 _watchdogs: set[Process] = set()
 
 
@@ -52,11 +54,11 @@ def with_remote(folder: Path, *arguments: str, timeout: float, stdin: str = "", 
     Git hands the connection to ssh or a helper. They get a process group of their own, which is ended as a whole
     when time runs out or the bot ends, even by SIGKILL.
     """
-    with _start(folder, [*options, *arguments], own_group=True) as process, _watch(process) as watchdog:
+    with _start(folder, [*options, *arguments], watched=True) as process, _watch(process) as watchdog:
         assert watchdog.stdin
         _watchdogs.add(watchdog)
         try:
-            return _output(process, folder, arguments[0], stdin, timeout)
+            return _output(process, folder, arguments[0], f"\n{stdin}", timeout)
         except subprocess.TimeoutExpired:
             raise TookTooLong(f"git {arguments[0]} failed in {folder}: it took too long") from None
         except RepositoryError:
@@ -85,18 +87,18 @@ def _start(
     arguments: Sequence[str],
     variables: Mapping[str, str] = {},
     stderr: int = subprocess.PIPE,
-    own_group: bool = False,
+    watched: bool = False,
 ) -> Process:
     # The ceiling stops git from taking an ordinary folder for the repository around it.
     usual = {"GIT_TERMINAL_PROMPT": "0", "GIT_CEILING_DIRECTORIES": str(folder.resolve().parent)}
     try:
         return subprocess.Popen(
-            ["git", "-C", str(folder), *arguments],
+            [*(ONCE_WATCHED if watched else ()), "git", "-C", str(folder), *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
             env=os.environ | usual | dict(variables),
-            start_new_session=own_group,
+            start_new_session=watched,
         )
     except FileNotFoundError:
         raise RepositoryError("git is not installed") from None
