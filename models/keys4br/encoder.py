@@ -1,4 +1,4 @@
-"""A fine-tuned RoBERTa. It never changes, and raises DamagedModel where its files or its base's have."""
+"""A fine-tuned RoBERTa. It never changes, so a change to its files or to its base model raises DamagedModel."""
 
 import os
 import threading
