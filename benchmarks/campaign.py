@@ -1,6 +1,8 @@
-"""A seeded fault campaign: two instances share a database while requests fail and the instances are killed.
+"""A seeded fault campaign: two instances share a database while requests fail, the instances are killed, and the
+world around them changes.
 
-It counts the bugs that got two comments, the eligible ones that got none, and the others that got any.
+It counts the bugs that got two comments, the eligible ones that got none, the others that got any, and the issues
+of which the store lost something.
 """
 
 import argparse
@@ -16,25 +18,37 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import cycle, islice
+from math import ceil
 from pathlib import Path
 from typing import Any
 
+from benchmarks.events import EVENTS, World
+from bot.config import load_config
+from bot.project import Project, Workspace
+from bot.store.outbox import State
+from bot.store.suggestions import Suggestion
+from connectors.issue import Issue
 from connectors.sandbox.sample import PROJECT, make_sample
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Dialect, Reply, Request, Sandbox
 
 TIMEOUT = 2  # seconds
+REQUESTS_IN_AN_EVENT = 120
 FAULTS = ("dropped", "reply lost", "429", "503", "502 after writing", "late", "token expired", "garbage")
 INELIGIBLE: list[dict[str, Any]] = [{"restricted": True}, {"kind": "Task"}, {"keywords": ("no-triage-bot",)}]
-# `bot poll` in a loop, without the pauses between retries, which would only make the campaign longer.
+# `bot poll` in a loop, with the pauses between retries and after a bad login cut short, to keep the campaign brief.
 INSTANCE = """
-import sys, time, types, tenacity.nap
+import logging, sys, time, types, tenacity.nap
+import bot.pauses
 from pathlib import Path
 from bot.config import load_config
 from bot.poller import poll
 from bot.project import Workspace
 from connectors.errors import TrackerError
 tenacity.nap.time = types.SimpleNamespace(sleep=lambda seconds: None)
+bot.pauses.AFTER_BAD_LOGIN = (0, 0, 0.5)
+logging.disable(logging.WARNING)
 project = Workspace(load_config(Path(sys.argv[1]))).project("app")
 while True:
     try:
@@ -78,6 +92,8 @@ def campaign(
 ) -> dict[str, int]:
     chance, sandbox = random.Random(seed), make_sample(dialect, folder / "code", bugs=0).sandbox
     sandbox.page_size, sandbox.clock_offset, sandbox.search_lag = 25, timedelta(hours=-5), timedelta(seconds=1)
+    long_ago = dict.fromkeys(("created", "updated"), sandbox.now() - timedelta(days=30))
+    old = [sandbox.file(f"Old {number}", components=("Core",), **long_ago).id for number in range(20 + kills)]
     eligible: list[str] = []
     with SandboxServer(sandbox) as server:
         config, environment = _configure(server, folder, database_url), os.environ | {"TOKEN": sandbox.token}
@@ -87,6 +103,26 @@ def campaign(
             check=True,
             stdout=subprocess.DEVNULL,
         )
+
+        project = Workspace(load_config(config)).project("app")
+        world, scored = World(sandbox, folder / "data", old[5:], set()), set[str]()
+        events = cycle(EVENTS)
+
+        def let_the_world_change() -> None:
+            """Gives each finished issue a scorecard row, which only a purge removes, and then lets events happen."""
+            for id in {*old, *(entry.issue_id for entry in project.outbox.entries(State.POSTED))} - scored:
+                project.suggestions.record(id, [Suggestion(id, "files", ("a.c",), time.time(), True, False)])
+                scored.add(id)
+            for event in islice(events, ceil(len(EVENTS) / kills)):
+                with event(world):
+                    wait_for(
+                        lambda until=storm.counts["requests"] + REQUESTS_IN_AN_EVENT: storm.counts["requests"] > until
+                    )
+
+        def wait_for(condition: Callable[[], bool]) -> None:
+            deadline = time.monotonic() + 120
+            while not condition() and time.monotonic() < deadline:
+                time.sleep(0.05)
 
         def start() -> subprocess.Popen[bytes]:
             return subprocess.Popen([sys.executable, "-c", INSTANCE, config], env=environment)
@@ -115,7 +151,6 @@ def campaign(
                     eligible += [] if fields else [filed.id]
                     _meddle(sandbox, chance)
                 sandbox.clock_offset += timedelta(minutes=4)
-                wait_until(backlog=issues // kills)
                 posting.clear()
                 posting.wait(30)
                 time.sleep(chance.choice([0, 0, chance.random()]))  # in the middle of a post, or anywhere
@@ -123,7 +158,11 @@ def campaign(
                 victim.kill()
                 victim.wait()
                 instances.append(start())
+                let_the_world_change()
+                wait_until(backlog=issues // kills)
+            sandbox.clock_offset += timedelta(hours=1)  # by when whatever was hidden in error has been listed again
             wait_until(backlog=0)
+            wait_for(lambda: not _lost(world, project, scored))
             time.sleep(7 * TIMEOUT)  # for anything still unsettled to be posted again, if it is going to be
         finally:
             for instance in instances:
@@ -132,14 +171,29 @@ def campaign(
     counts = {id: len(sandbox.bot_comments(id)) for id in sandbox.issues}
     outcome = {"doubled": sum(count > 1 for count in counts.values()), "missed": len(eligible) - commented()}
     outcome["unwanted"] = sum(counts[id] for id in counts.keys() - set(eligible))
-    return {"issues": len(counts), "eligible": len(eligible), "kills": kills, **storm.counts, **outcome}
+    outcome["lost"] = len(_lost(world, project, scored))
+    return {"issues": issues, "eligible": len(eligible), "kills": kills, **storm.counts, **outcome}
+
+
+def _lost(world: World, project: Project, scored: set[str]) -> set[str]:
+    """The public issues that the store lacks or holds without a person's comment, or whose scorecard row has gone."""
+    stored, sandbox = {issue.id: issue for issue in project.issues.all()}, world.sandbox
+
+    def whole(issue: Issue) -> bool:
+        said = [comment.text for comment in issue.comments if comment.author != sandbox.account]
+        copy = stored.get(issue.id)
+        return copy is not None and (copy.components, [c.text for c in copy.comments]) == (issue.components, said)
+
+    expected = [issue for issue in sandbox.issues.values() if not issue.restricted and issue.id not in world.spoilt]
+    unscored = scored - {suggestion.issue_id for suggestion in project.suggestions.all()}
+    return {issue.id for issue in expected if not whole(issue)} | unscored
 
 
 def _meddle(sandbox: Sandbox, chance: random.Random) -> None:
     """Edits a recent issue, and on Jira may give it a new key."""
     issue = sandbox.issues[chance.choice(list(sandbox.issues)[-50:])]
     rekeyed = (
-        {"key": f"{PROJECT}-{100_000 + int(issue.id)}"}
+        {"key": f"{sandbox.project}-{100_000 + int(issue.id)}"}
         if sandbox.dialect != "bugzilla" and chance.random() < 0.1
         else {}
     )

@@ -85,8 +85,10 @@ class EncoderChoice:
     def _tuned(self, training: Training, others: list[Project], with_code: bool) -> Record:
         workspace = self.project.workspace
         settings = workspace.config.encoder
-        trainings = {self.project.name: training} | {
-            p.name: p.memory.training(training.now, training.progress, with_code) for p in others if p.issues.count()
+        trainings = {self.project.source.project: training} | {
+            p.source.project: p.memory.training(training.now, training.progress, with_code)
+            for p in others
+            if p.issues.count()
         }
         each = [_texts(one, settings) for one in trainings.values()]
         sources = " and ".join(sorted({texts.source for texts in each}))
@@ -104,7 +106,7 @@ class EncoderChoice:
         }
 
     def _still_good(self, record: Record, size: int) -> bool:
-        before = record.get("sizes", {}).get(self.project.name)
+        before = record.get("sizes", {}).get(self.project.source.project)
         if before is None or size - before >= max(FEWEST_NEW_FIXES, GROWTH * before):
             return False
         version, settings = record["version"], self.project.workspace.config.encoder

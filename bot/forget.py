@@ -49,7 +49,7 @@ def forget_project(workspace: Workspace, name: str) -> int:
         encoders = encoders_in_use(engine)
         delete_project(engine, stored_as)
         workspace.assign_sources()
-        for encoder in encoders - encoders_in_use(engine):
+        for encoder in encoders - encoders_in_use(engine) - {workspace.config.encoder.reuse}:
             workspace.cache.forget_kind(f"embedding-{encoder}")
             shutil.rmtree(workspace.encoders / encoder, ignore_errors=True)
         shutil.rmtree(data_dir / "models" / stored_as, ignore_errors=True)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
+from bot.pauses import sign_in
 from bot.project import Project, configured_source
-from bot.store.sources import holds_rows
 from connectors.errors import TrackerError, Unreadable
 from connectors.issue import Issue, same_issue
 
@@ -24,12 +24,12 @@ class Comparison(NamedTuple):
 def check_in(project: Project) -> datetime:
     """Checks the account, the project and that the store is this project's, and gives the tracker's time."""
     check_address(project)
-    now, source = project.tracker.check_in(), project.source.get()
-    known_key = bool(source.keys) and source.keys[0].lower() in map(str.lower, project.tracker.keys)
+    now, source = sign_in(project), project.source.get()
+    known_key = source.keys[0].lower() in map(str.lower, project.tracker.keys)
     if not source.address or not known_key:
         found = _compare(project)
         if found.sampled and (not found.same or found.different > found.same):
-            raise _other_project(project) if source.keys and not known_key else _other_tracker(project)
+            raise _other_tracker(project) if known_key else _other_project(project)
     _adopt(project)
     return now
 
@@ -45,8 +45,10 @@ def check_before_import(project: Project) -> None:
     """Refuses to add to the issues of another tracker or project. It contacts nothing."""
     check_address(project)
     source = project.source.get()
-    if source.keys and not source.has_key(project.config.key) and holds_rows(project.workspace.engine, source.project):
+    if not source.has_key(project.config.key):
         raise _other_project(project)
+    if not project.cursors.get():  # no sync has shown which tracker an older store is of, so this import decides
+        project.source.update(address=configured_source(project.workspace.config, project.name).address)
 
 
 def check_namesakes(project: Project, namesakes: Sequence[Issue]) -> None:
@@ -57,7 +59,7 @@ def check_namesakes(project: Project, namesakes: Sequence[Issue]) -> None:
 
 def accept_move(project: Project) -> None:
     """Takes the admin's word that the configured tracker and project are the stored ones, unless the issues differ."""
-    project.tracker.check_in()
+    sign_in(project)
     if (found := _compare(project)).different > found.same:
         raise _not_the_stored_issues(project)
     _adopt(project)
@@ -65,7 +67,7 @@ def accept_move(project: Project) -> None:
 
 def _adopt(project: Project) -> None:
     source, keys = project.source.get(), project.tracker.keys
-    if source.keys and source.keys[0].lower() != keys[0].lower():  # every issue's key or product has changed
+    if source.keys[0].lower() != keys[0].lower():  # every issue's key or product has changed
         project.cursors.update(rereading="")
     earlier = (key for key in source.keys if key.lower() not in map(str.lower, keys))
     address = configured_source(project.workspace.config, project.name).address

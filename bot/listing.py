@@ -6,6 +6,7 @@ or when it has stayed out of sight for a week in which the rest of the project c
 
 import logging
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.project import Project
@@ -112,6 +113,8 @@ def _confirm(project: Project, id: str, now: datetime) -> None:
 
 def _delete_the_long_gone(project: Project, unlisted: Collection[str], now: datetime) -> None:
     unseen = project.absences.all(Why.UNSEEN).values()
+    # The week starts again where it began by a clock that has since been put back.
+    project.absences.mark(replace(each, since=now.timestamp()) for each in unseen if each.since > now.timestamp())
     overdue = [each.issue_id for each in unseen if each.issue_id in unlisted and now.timestamp() - each.since >= GRACE]
     for id in overdue[:MOST_READS]:
         if _still_there(project, id):

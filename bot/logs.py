@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 import traceback
 from datetime import UTC, datetime
 from typing import Any
@@ -30,6 +31,8 @@ def log_to_terminal() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Text("%(levelname)s: %(message)s"))
     logging.basicConfig(handlers=[handler])
+    if not sys.stderr.isatty():  # a crash's output then ends in a log, as the service's retrains' does
+        sys.excepthook = lambda *crash: logging.critical("the command failed", exc_info=crash)
 
 
 def start_logging(style: str) -> None:

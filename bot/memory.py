@@ -105,7 +105,7 @@ class Memory:
         if self._changes.history is not project.code.codebase.history:
             self._changes = ChangeLog(project.code.codebase.history, project.cache, self._changes)
         if not last or last.archive is not archive or last.changes is not self._changes:
-            links = self._linker.links(archive.issues, project.code.codebase.history)
+            links = self._linker.links(archive.issues, project.code.codebase.history, project.source.get().keys)
             last = self._searcher = Searcher(self._index, self._changes, archive, links)
         return last
 

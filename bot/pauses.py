@@ -2,8 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
 from math import ceil
 
 from bot.project import Project, configured_source
@@ -17,47 +18,49 @@ AFTER_THROTTLING = {"bugzilla": (3900,), "jira": (60, 300, 900, 3900)}
 LONGEST = 86_400
 
 
-class Paused(Unavailable):
+class Paused(TrackerError):
     """No request was sent."""
 
 
-@contextmanager
-def backing_off(project: Project) -> Iterator[None]:
+def backing_off(project: Project) -> AbstractContextManager[None]:
     """Goes around all talk with the tracker. It refuses during a pause, and starts one when the tracker asks for it."""
-    store, (tracker, login) = project.workspace.pauses, _subjects(project)
-    earlier = store.of(tracker, login)
-    for pause in earlier.values():
-        if 0 < (left := pause.until - time.time()) <= LONGEST:  # a longer one was set by a clock that was wrong
-            error = Paused(f"{pause.reason}. The tracker is left alone for another {ceil(left / 60)} min", left)
-            if pause.subject == login:
-                error.setting, error.args = "token_env", (f"{error}, or until the token changes",)
-            raise error
+    address = configured_source(project.workspace.config, project.name).address
+    return _pausing(project, address, asks_for_a_pause, AFTER_THROTTLING[project.tracker_config.kind])
+
+
+def sign_in(project: Project) -> datetime:
+    """Checks in with the tracker and gives its time. A login that keeps failing is paused until the token changes."""
+    config = project.workspace.config
+    site = config.site(project.config)
+    digest = hashlib.sha256(repr((site.url, site.user, site.token, site.auth)).encode()).hexdigest()
+    login = f"login {digest[:8]}"  # too short to give the token away
+    with _pausing(project, login, lambda error: isinstance(error, BadCredentials), AFTER_BAD_LOGIN, "token_env"):
+        return project.tracker.check_in()
+
+
+def asks_for_a_pause(error: TrackerError) -> bool:
+    return isinstance(error, Throttled) or (isinstance(error, Unavailable) and error.retry_after > 0)
+
+
+@contextmanager
+def _pausing(
+    project: Project,
+    subject: str,
+    counts: Callable[[TrackerError], bool],
+    lengths: Sequence[float],
+    setting: str = "url",
+) -> Iterator[None]:
+    store = project.workspace.pauses
+    earlier = store.get(subject)
+    if earlier and 0 < (left := earlier.until - time.time()) <= LONGEST:  # a wrong clock set any longer one
+        raise Paused(f"{earlier.reason}; it is not tried again for {ceil(left / 60)} min", setting)
     try:
         yield
     except TrackerError as error:
-        if calls_for_a_pause(error):
-            subject = login if isinstance(error, BadCredentials) else tracker
-            strikes = earlier[subject].strikes + 1 if subject in earlier else 1
-            store.save(Pause(subject, time.time() + _length(project, error, strikes), strikes, str(error)))
+        if counts(error):
+            strikes = earlier.strikes + 1 if earlier else 1
+            length = getattr(error, "retry_after", 0) or lengths[min(strikes, len(lengths)) - 1]
+            store.save(Pause(subject, time.time() + min(length, LONGEST), strikes, str(error)))
         raise
-    for pause in earlier.values():
-        store.end(pause)
-
-
-def calls_for_a_pause(error: TrackerError) -> bool:
-    return isinstance(error, BadCredentials | Throttled) or (isinstance(error, Unavailable) and error.retry_after > 0)
-
-
-def _length(project: Project, error: TrackerError, strikes: int) -> float:
-    if isinstance(error, Unavailable) and error.retry_after:
-        return min(error.retry_after, LONGEST)
-    lengths = AFTER_BAD_LOGIN if isinstance(error, BadCredentials) else AFTER_THROTTLING[project.tracker_config.kind]
-    return lengths[min(strikes, len(lengths)) - 1]
-
-
-def _subjects(project: Project) -> tuple[str, str]:
-    """Names for the tracker and for this login on it. The second is too short to give the token away."""
-    config = project.workspace.config
-    site, address = config.site(project.config), configured_source(config, project.name).address
-    digest = hashlib.sha256(repr((site.user, site.token, site.auth)).encode()).hexdigest()
-    return address, f"{address} {digest[:6]}"
+    if earlier:
+        store.end(earlier)

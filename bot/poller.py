@@ -10,7 +10,7 @@ from datetime import datetime
 from bot.choices import refresh_choices
 from bot.eligibility import TOO_OLD, why_ineligible
 from bot.mapping import translate
-from bot.pauses import backing_off, calls_for_a_pause
+from bot.pauses import asks_for_a_pause, backing_off
 from bot.project import Project
 from bot.quotes import take_back_quotes
 from bot.receiving import look_up, set_aside
@@ -43,7 +43,7 @@ class Round:
         try:
             yield
         except (Unavailable, Refused) as error:
-            if calls_for_a_pause(error):
+            if asks_for_a_pause(error):
                 raise
             self.error = self.error or error
 
@@ -70,6 +70,8 @@ def poll(project: Project, carry_on: CarryOn = lambda: True) -> Round:
 
 
 def _comment_on_new_bugs(project: Project, now: datetime, result: Round, carry_on: CarryOn) -> None:
+    # A bug that was too old a moment ago and is young now was judged by a clock that has since been put back.
+    project.outbox.revive(TOO_OLD, filed_since=now.timestamp() - project.config.max_age_days * 86_400 + OVERLAP)
     entries = project.outbox.entries(*UNFINISHED)
     result.settling = [entry for entry in entries if _settling(project, entry, now)]
     due = [entry for entry in entries if not _settling(project, entry, now) and not _out_of_sight(project, entry, now)]

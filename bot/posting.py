@@ -45,6 +45,9 @@ def comment_on(project: Project, entry: Entry, issue: Issue, now: datetime) -> E
         if not (claimed := outbox.advance(entry, state=State.EDITING, sent=time.time())):
             return None
         entry, comment = claimed, write(_apply(project, issue, comment.edit))
+    if not comment.text and triage.lacks_code:  # there may be something to say once the code is back
+        outbox.advance(entry, state=State.FAILED, failures=entry.failures + 1, reason="a repository cannot be read")
+        return None
     _record(project, triage, comment, set(quiet))
     if not comment.text:
         return outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")

@@ -72,6 +72,10 @@ def _train(project: Project, training: Training, unreadable: str = "") -> Versio
     """Nothing that is live changes before the last steps. `unreadable` says why the training has no code."""
     issues, current = training.knowledge.archive.issues, project.versions.live()
     if not issues:
+        if project.issues.count() and not project.issues.ids():
+            raise InputError(
+                f"{project.name}'s issues are all hidden, as the tracker does not show them: run `bot sync`"
+            )
         when = " from before then" if project.issues.count() else ""
         raise InputError(f"{project.name} has no issues{when}: run `bot sync` or `bot import` first")
     records = current.summary["parts"] if current else {}

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,14 +16,17 @@ from bot.identity import check_in
 from bot.logs import start_logging
 from bot.monitoring import Vitals
 from bot.nightly import Nightly
-from bot.pauses import Paused, backing_off, calls_for_a_pause
+from bot.pauses import Paused, asks_for_a_pause, backing_off
 from bot.poller import Round, poll
 from bot.project import Project, Workspace
 from bot.store.database import explaining_failures
 from bot.web.server import CannotListen, listen
 from connectors.errors import DamagedModel, InputError, TrackerError, Unavailable
+from connectors.git.command import interrupt_remotes
 
 log = logging.getLogger(__name__)
+
+BETWEEN_EARLY_RETRAINS = 6 * 3600  # seconds
 
 
 class Service:
@@ -37,7 +41,7 @@ class Service:
         self.scheduler.add_job(self.retrain, Nightly(settings.retrain_at, self.scheduler.timezone))
         self.vitals = Vitals(workspace)
         self.stopping = threading.Event()
-        self._trained_early: set[tuple[str, int | None]] = set()  # each project, with the model that it had then
+        self._trained_early: dict[tuple[str, str], float] = {}  # when, by project and need
         self._settling: dict[str, set[str]] = {}  # the issues that the log has mentioned, by project
         self._children: set[subprocess.Popen[str]] = set()
 
@@ -52,6 +56,7 @@ class Service:
         self.stopping.wait()
         for child in list(self._children):
             child.terminate()
+        interrupt_remotes()
         self.scheduler.shutdown()
         log.info("stopped")
 
@@ -95,13 +100,13 @@ class Service:
         try:
             result = poll(project, carry_on)
         except DamagedModel:
-            self._train_early(project)
+            self._train_early(project, "damaged")
             raise
         if not result.error:
             self.vitals.progressed(project.name)
         self._log(project, result)
         if not project.versions.live():
-            self._train_early(project)
+            self._train_early(project, "untrained")
         if result.error:
             raise result.error
 
@@ -117,13 +122,11 @@ class Service:
         for key, entry in result.finished:
             log.info("%s: %s %s%s", project.name, key, entry.state, entry.reason and f": {entry.reason}")
 
-    def _train_early(self, project: Project) -> None:
-        """Starts a retrain without waiting for the night, once for each model that is lacking or damaged."""
-        live = project.versions.live()
-        if (
-            need := (project.name, live.version if live else None)
-        ) not in self._trained_early and not self.stopping.is_set():
-            self._trained_early.add(need)
+    def _train_early(self, project: Project, need: str) -> None:
+        """Starts a retrain without waiting for the night. One that does not help is not repeated for some hours."""
+        last = self._trained_early.get((project.name, need))
+        if not self.stopping.is_set() and (last is None or time.monotonic() - last > BETWEEN_EARLY_RETRAINS):
+            self._trained_early[project.name, need] = time.monotonic()
             self.scheduler.add_job(self.retrain, args=["--project", project.name])
 
     def _listen(self) -> None:
@@ -148,7 +151,7 @@ class Service:
             except TrackerError as error:
                 if not isinstance(error, Unavailable) and not project.cursors.get():
                     raise
-                if not isinstance(error, Unavailable) or not calls_for_a_pause(error):
+                if not asks_for_a_pause(error):
                     faults.append(error)
         if len(faults) == len(self.workspace.projects()):
             raise faults[0]

@@ -7,14 +7,12 @@ from datetime import UTC, datetime
 from math import inf
 
 from bot.choices import refresh_choices
-from bot.eligibility import TOO_OLD
 from bot.identity import check_in
 from bot.listing import hide_everything, reconcile, retry_unreadable
 from bot.pauses import backing_off
 from bot.project import Project
 from bot.receiving import receive, set_aside
 from bot.store.cursors import Cursor
-from bot.store.outbox import State
 from connectors.errors import NoProject
 from connectors.tracker import Page
 from models.progress import Progress, silent
@@ -76,10 +74,10 @@ def keep_up(
     due = thorough or not 0 <= now.timestamp() - cursor.rescanned < LIST_EVERY
     if due:
         project.cursors.update(rescanned=0)  # a listing that fails or finds nothing is made again in the next round
-        if reconcile(project, now):
-            project.cursors.update(rescanned=now.timestamp())
+        found_any = reconcile(project, now)
         refresh_choices(project, now)
         _ask_whether_public(project)
+        project.cursors.update(rescanned=now.timestamp() if found_any else 0)
     retry_unreadable(project, now, also_the_stubborn=due)
     _reread(project, now, inf if thorough else REREAD_A_ROUND, progress, carry_on)
     return due
@@ -90,19 +88,9 @@ def _cursor(project: Project, now: float) -> Cursor:
     scope = json.dumps([config.key, config.components, config.jql, project.tracker_config.severity_field])
     if cursor.scope != scope:  # everything is read again, and the listing hides what is now left out
         project.cursors.update(scope=scope, synced=None, scan_started=None, resume="", rescanned=0, rereading=None)
-    if max(cursor.first_synced, cursor.synced or 0) > now + OVERLAP:
-        _undo_clock_jump(project, cursor, now)
+    if cursor.first_synced > now + OVERLAP:  # the tracker's clock was ahead then, and has been put back
+        project.cursors.update(first_synced=now - config.max_age_days * 86_400 if cursor.synced else now)
     return project.cursors.start(now)
-
-
-def _undo_clock_jump(project: Project, cursor: Cursor, now: float) -> None:
-    """The tracker's clock has been put back. While it was ahead, bugs seemed older than they were."""
-    oldest_eligible = now - project.config.max_age_days * 86_400
-    if cursor.first_synced > now:  # once the backfill is whole, any bug that is not stored is new
-        project.cursors.update(first_synced=oldest_eligible if cursor.synced else now)
-    for entry in project.outbox.entries(State.SKIPPED):
-        if entry.reason == TOO_OLD and entry.filed >= oldest_eligible and not entry.sent:
-            project.outbox.advance(entry, state=State.WAITING, reason="")
 
 
 def _receive_page(project: Project, page: Page, now: datetime) -> None:

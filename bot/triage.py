@@ -1,10 +1,12 @@
 """The one way from an issue to what the bot thinks of it."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.project import Project
 from bot.store.sources import Source
+from connectors.errors import RepositoryError
 from connectors.issue import Issue
 from models.archive import filing_order
 from models.duplicates.model import Duplicate
@@ -19,6 +21,8 @@ from models.progress import Progress, silent
 from models.quality.model import Quality
 from models.text.report import Report
 
+log = logging.getLogger(__name__)
+
 SHOWN_FILES = 3
 
 
@@ -29,6 +33,7 @@ class Triage:
     duplicates: list[Duplicate]
     files: list[LocatedFile]
     quality: Quality | None
+    lacks_code: bool = False  # the project has a repository, which could not be read
 
 
 def triage(report: Report, knowledge: Knowledge, model: Model, encoders: Mapping[str, Embed]) -> Triage:
@@ -64,7 +69,14 @@ def triage_all(
         embed(reports, progress)  # in batches, which is faster than one at a time
     source = project.source.get()
     for report in progress(reports, "Triaging"):
-        yield _as_offered(triage(report, knowledge, model, encoders), project, source, knowledge.archive.issues)
+        try:
+            found = triage(report, knowledge, model, encoders)
+        except RepositoryError as error:
+            log.warning("projects.%s.repositories: %s; going on without the code", project.name, error)
+            knowledge = Knowledge(knowledge.archive, None)
+            found = triage(report, knowledge, model, encoders)
+        found = replace(found, lacks_code=with_code and bool(project.code.sources) and not knowledge.searcher)
+        yield _as_offered(found, project, source, knowledge.archive.issues)
 
 
 def _as_offered(found: Triage, project: Project, source: Source, issues: Sequence[Issue]) -> Triage:

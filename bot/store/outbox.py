@@ -56,6 +56,15 @@ class Outbox:
                 values = {"project": self._project, "state": State.WAITING, "reason": "", "turn": columns.turn + 1}
                 connection.execute(update(tables.comments).where(self._row(issue.id), untried).values(values))
 
+    def revive(self, reason: str, filed_since: float) -> None:
+        """Takes up again the issues that were skipped for that reason. One that was sent is first read back."""
+        columns = tables.comments.c
+        skipped = columns.state == State.SKIPPED, columns.reason == reason, columns.filed >= filed_since
+        with self._engine.connect() as connection:
+            rows = connection.execute(select(tables.comments).where(self._mine, *skipped)).all()
+        for entry in (Entry(**row._asdict()) for row in rows):
+            self.advance(entry, state=State.SENDING if entry.sent else State.WAITING, reason="")
+
     def entries(self, *states: State) -> list[Entry]:
         columns = tables.comments.c
         query = select(tables.comments).where(self._mine, columns.state.in_(states))

@@ -20,10 +20,10 @@ class PauseStore:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def of(self, *subjects: str) -> dict[str, Pause]:
-        query = select(tables.pauses).where(tables.pauses.c.subject.in_(subjects))
+    def get(self, subject: str) -> Pause | None:
         with self._engine.connect() as connection:
-            return {row.subject: Pause(*row) for row in connection.execute(query)}
+            row = connection.execute(select(tables.pauses).where(tables.pauses.c.subject == subject)).first()
+        return Pause(*row) if row else None
 
     def save(self, pause: Pause) -> None:
         with self._engine.begin() as connection:

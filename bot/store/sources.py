@@ -68,7 +68,9 @@ def assign_sources(engine: Engine, configured: Sequence[Source]) -> dict[str, So
             others = [other for other in all_sources(engine) if other != source]
             project = source.project if source else _unused(wanted.name, {other.project for other in others})
             source = replace(wanted, project=project, tracker=_tracker_name(wanted, others))
-        source = replace(source, name=wanted.name, tracker=source.tracker or wanted.tracker)
+        source = replace(
+            source, name=wanted.name, tracker=source.tracker or wanted.tracker, keys=source.keys or wanted.keys
+        )
         if source not in stored:
             _save(engine, source)
         found[wanted.name] = source

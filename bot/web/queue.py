@@ -9,6 +9,7 @@ from bot.project import Project
 from bot.scorecard import quiet_kinds
 from bot.store.outbox import Entry
 from bot.store.sources import Source
+from bot.store.versions import Version
 from bot.triage import Triage, triage_all
 from connectors.issue import Issue
 from models.archive import filing_order
@@ -64,7 +65,7 @@ class Queue:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._triaged: dict[Issue, Triage] = {}
-        self._basis: tuple[int | None, Source] | None = None
+        self._basis: tuple[Version | None, Source] | None = None
         self._ids: set[str] = set()
 
     def newest(self) -> list[Case]:
@@ -85,7 +86,7 @@ class Queue:
             return self._case(issue, triage, set(quiet_kinds(self.project)))
 
     def _issues(self) -> list[Issue]:
-        issues, basis = self.project.issues.all(), (self.project.memory.model()[0], self.project.source.get())
+        issues, basis = self.project.issues.all(), (self.project.versions.live(), self.project.source.get())
         ids = {issue.id for issue in issues}
         # Any remembered triage may cite an issue that has just been hidden or purged.
         if basis != self._basis or not self._ids <= ids or len(self._triaged) > REMEMBERED:

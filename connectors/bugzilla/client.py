@@ -291,12 +291,19 @@ class BugzillaTracker:
         except BugzillaError as error:
             failure = _by_code(error.code or 0, str(error).replace(self.site.token or "\0", "[key]"))
         except BugzillaHTTPError as error:
-            failure = http_failure(error.response)
-            if isinstance(failure, Hidden):  # only Bugzilla's own error code says that a bug is gone
-                failure = Refused("no Bugzilla REST API answers there (HTTP 404)")
+            failure = _by_status(error.response)
+        except AttributeError as error:  # the library trips over a reply whose JSON is not an object
+            cause = error.__context__
+            failure = _by_status(cause.response) if isinstance(cause, BugzillaHTTPError) else network_failure(error)
         except (requests.RequestException, KeyError, TypeError, ValueError) as error:
             failure = network_failure(error)
         raise failure  # outside the handlers, so that no chained exception carries the key
+
+
+def _by_status(response: requests.Response) -> TrackerError:
+    """For a failure without Bugzilla's own error code, which alone can say that a bug is gone."""
+    failure = http_failure(response)
+    return Refused("no Bugzilla REST API answers there (HTTP 404)") if isinstance(failure, Hidden) else failure
 
 
 def _by_code(code: int, message: str) -> TrackerError:

@@ -313,7 +313,13 @@ class JiraTracker:
 
     def _send(self, method: str, path: str, **arguments: Any) -> Any:
         """The library wraps neither the changelog nor comment properties, so requests go to its session."""
-        response = self._jira._session.request(method, self._jira._get_url(path), **arguments)
+        try:
+            response = self._jira._session.request(method, self._jira._get_url(path), **arguments)
+        except JIRAError as error:
+            if error.response is not None and error.status_code == 401 and self.site.token and "issue/" in path:
+                self._send("GET", "myself")  # Data Center answers so for a missing right too, with a good token
+                error.response.status_code = 403
+            raise
         if self.site.token and "FAILED" in response.headers.get("X-Seraph-LoginReason", ""):
             raise self._bad_credentials("it has expired or is not valid")
         self._replied_at = response.headers.get("Date", "")

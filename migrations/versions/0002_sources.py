@@ -62,10 +62,17 @@ def _sources(connection: Connection) -> list[dict[str, object]]:
     others = connection.scalars(text("SELECT project FROM issues UNION SELECT project FROM models"))
     rows: list[dict[str, object]] = []
     for name in sorted({*scopes, *trackers, *others}):
-        keys = json.loads(scopes.get(name) or "[]")[:1]
+        keys = json.loads(scopes[name])[:1] if scopes.get(name) else _only_product(connection, name)
         record = {"project": name, "name": name, "tracker": trackers.get(name, ""), "address": "", "keys": keys}
         rows.append({"project": name, "record": json.dumps(record)})
     return rows
+
+
+def _only_product(connection: Connection, project: str) -> list[str]:
+    """A project that was never synced has no record of its key, but its imported issues may all name one."""
+    records = connection.scalars(text("SELECT record FROM issues WHERE project = :project"), {"project": project})
+    products = {json.loads(record)["project"] for record in records} - {""}
+    return list(products) if len(products) == 1 else []
 
 
 def _citations(connection: Connection) -> list[dict[str, object]]:

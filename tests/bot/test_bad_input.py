@@ -45,8 +45,9 @@ def test_a_record_that_cannot_be_read_is_set_aside_until_it_can(fresh):
 
     def spoil(request, carry_out):
         reply = carry_out()
-        if request.path.endswith("/search"):
-            reply.body["issues"][0]["fields"]["updated"] = "the other day"
+        for record in reply.body.get("issues", [reply.body]) if isinstance(reply.body, dict) else ():
+            if record.get("id") == filed.id:
+                record["fields"]["updated"] = "the other day"
         return reply
 
     fresh.server.intercept = spoil

@@ -138,7 +138,7 @@ def test_real_exports_in_json_lines_import_whole(install, shared):
     bot.configure(key="Core")
     (counts,) = bot("import", shared / "exports/bugzilla-mozilla-rest.jsonl.gz", "--json").json
     assert (counts["imported"], sum(counts["other_products"].values())) == (33, 25)
-    bot.configure(key="ZOOKEEPER")
+    bot.configure(key="ZOOKEEPER", top={"data_dir": "other"})
     assert bot("import", shared / "corpora/zookeeper.issues.jsonl.gz", "--json").json == [{"imported": 1827}]
 
 

@@ -138,7 +138,7 @@ def test_a_rate_limited_post_goes_out_in_the_next_round(fresh):
     assert comments(fresh, filed) == 1
 
 
-def test_a_refused_post_is_set_aside_and_stops_nothing(fresh):
+def test_a_refused_post_is_listed_and_stops_nothing(fresh):
     refused, other, replies = fresh.sample.file_vague(), fresh.sample.file_vague(), [Reply({}, 403)]
     on_post(fresh, lambda carry_out: replies.pop() if replies else carry_out())
     assert "was refused" in fresh("poll", succeeds=False).err
@@ -195,7 +195,7 @@ def test_a_forged_marker_does_not_silence_the_bot_and_its_own_comment_is_not_sto
     for _ in range(2):
         fresh("poll")
     assert comments(fresh, filed) == 1
-    assert fresh.project().issues.get(filed.id).comments == ()
+    assert fresh.project().issues.get(filed.id).comments[-1].author == "someone@example.org"
 
 
 def test_an_outage_or_a_lagging_search_loses_no_bug(fresh):

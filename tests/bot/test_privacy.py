@@ -31,18 +31,24 @@ def test_an_issue_that_stops_being_public_is_not_cited_and_is_purged(fresh, fate
     twin = fresh.sandbox.file("Vault corrupts the ledger", text)
     fresh("poll")
     assert "duplicate" not in "".join(fresh.sandbox.bot_comments(twin.id))
+    assert fresh.project().issues.get(secret.id) is None
+    # Jira answers for a deleted issue as for a hidden one, and either may come back.
+    if fate == "hidden" or (fate == "deleted" and fresh.sandbox.dialect != "bugzilla"):
+        assert fresh.on_disk("quarterly")
+        fresh.sandbox.clock_offset = timedelta(days=8)
+        fresh("poll")
     assert fresh.on_disk("quarterly") == []
 
 
-def test_the_daily_rescan_purges_what_vanished_and_finds_what_was_bulk_imported(fresh):
+def test_the_listing_hides_what_vanished_and_finds_what_was_bulk_imported(fresh):
     gone = fresh.sandbox.file("Vault corrupts the quarterly ledger")
     fresh("sync")
     fresh.sandbox.hidden.add(gone.id)
     fresh.sandbox.add(issue(500, "Migrated with its old dates"))
-    fresh.sandbox.clock_offset = timedelta(days=1, minutes=1)
+    fresh.sandbox.clock_offset = timedelta(minutes=55)
     fresh("poll")
     assert fresh.project().issues.ids() == {"500"}
-    assert fresh.on_disk("quarterly") == [] and not fresh.sandbox.bot_comments("500")
+    assert not fresh.sandbox.bot_comments("500")
 
 
 def test_a_purge_removes_the_issues_vector(trained):

@@ -44,7 +44,7 @@ def test_init_asks_in_a_terminal_and_asks_again_after_a_useless_answer(install):
     bot = install("jira-cloud")
     bot.config.unlink()
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, f"TEST_TOKEN\nyes\n{bot.sandbox.account}\n\nsampel\nsample\ncode\ny\ny\n".encode())
+    os.write(keyboard, f"TEST_TOKEN\nyes\n{bot.sandbox.account}\nsampel\nsample\ncode\ny\ny\n".encode())
     command = [sys.executable, "-m", "bot", "init", bot.server.url]
     subprocess.run(command, stdin=terminal, cwd=bot.folder, env=os.environ | bot.environment, check=True)
     assert bot.project("sample").config.show_files and bot.sandbox.token not in bot.config.read_text()
@@ -208,3 +208,39 @@ def test_bugzilla_names_may_be_in_any_case_and_a_misspelt_component_purges_nothi
         "projects.app.components: there is no component Edtor (did you mean Editor?)" in bot("sync", succeeds=False).err
     )
     assert bot.project().issues.count() == stored > 0
+
+
+def test_init_on_bugzilla_asks_for_no_address_and_asks_again_for_an_empty_project(install):
+    bot = install(bugs=2)
+    bot.sandbox.edit("2", project="OTHER")
+    bot.config.unlink()
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"\nsample\n\n")
+    command = [sys.executable, "-m", "bot", "init", bot.server.url, "--token-env", "TEST_TOKEN"]
+    asked = subprocess.check_output(
+        command, stdin=terminal, cwd=bot.folder, env=os.environ | bot.environment, text=True
+    )
+    assert asked.count("Project: ") == 2 and "mail" not in asked and "quote" not in asked
+    assert bot("sync", "--json").json[0]["stored"] == 1
+
+
+def test_init_takes_a_project_without_issues_and_refuses_a_user_that_is_not_the_keys(install):
+    bot = install()
+    assert (
+        "--user: the API key does not belong"
+        in init(bot, "--token-env", "TEST_TOKEN", "--user", "x", succeeds=False).err
+    )
+    assert "give --token-env too" in init(bot, "--user", "x", succeeds=False).err
+    init(bot, "--token-env", "TEST_TOKEN")
+    assert not bot.project("sample").config.quote_summaries
+
+
+def test_a_head_without_examples_says_why_there_are_none(install):
+    bot = install(bugs=12)
+    for issue in list(bot.sandbox.issues.values()):
+        bot.sandbox.add(replace(issue, priority=""))
+    bot("sync")
+    outcome = bot("retrain", "--json").json[0]["summary"]["parts"]["priority"]["outcome"]
+    assert outcome.endswith(
+        "0 issues have a known outcome, and it takes 40; of the other bugs, 12 have no priority set"
+    )

@@ -1,6 +1,7 @@
 """The store and the outbox, on SQLite and on a real PostgreSQL server."""
 
 import glob
+import json
 import os
 import shutil
 import socket
@@ -142,3 +143,25 @@ def test_a_database_that_is_down_gives_one_line_without_its_password(install, po
     bot.configure(top={"database_url": postgres().replace("bot@", "bot:s3cret@") + "_absent"})
     error = bot("status", succeeds=False).err
     assert "database_url" in error and "s3cret" not in error and "\n" not in error
+
+
+def test_a_huge_atlassian_document_or_earlier_description_is_stored_cut_to_the_limit(bot):
+    paragraph = {"type": "paragraph", "content": [{"type": "text", "text": "It crashes. " * 100}]}
+    document = json.dumps({"type": "doc", "content": [paragraph] * 2000})
+    store, edit = bot.project().issues, Change(day(2), "a", "description", "x" * 10**6, document)
+    store.save([issue(1, description=document, markup="adf", history=(edit,))])
+    stored = store.get("1")
+    assert stored.description.startswith("It crashes. It crashes.")
+    assert max(map(len, (stored.description, stored.history[0].removed, stored.history[0].added))) == 200_000
+
+
+def test_a_hidden_issue_returns_and_a_forgotten_project_is_gone(bot):
+    bot("sync")
+    bot.sandbox.hidden.add("1")
+    bot("sync")
+    assert bot.project().issues.ids() == {"2", "3"}
+    bot.sandbox.hidden.clear()
+    bot("sync")
+    assert bot.project().issues.ids() == {"1", "2", "3"}
+    bot("forget", "--project", "app", "--all")
+    assert bot("status", "--json").json[0]["issues"] == 0

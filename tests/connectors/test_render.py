@@ -46,3 +46,12 @@ def test_a_quote_stays_one_line_of_text_and_cannot_forge_the_marker(text):
 def test_an_overlong_note_keeps_its_marker():
     text = bugzilla(note("x" * 100_000))
     assert len(text) < 32_767 and text.endswith(f"({MARKER})")
+
+
+def test_jira_gets_no_escape_that_its_renderer_would_show():
+    assert jira(note(Quote("a :) b ;) http://c"))).startswith("a :\u2060) b ;\u2060) http:\u2060//c\n")
+
+
+def test_a_path_with_brackets_stands_beside_its_link_on_jira():
+    said = jira(note(FileName("app/[id]/page.tsx", "https://example.org/[id]")))
+    assert said.startswith(r"{{app/\[id\]/page.tsx}} [open|https://example.org/%5Bid%5D]")

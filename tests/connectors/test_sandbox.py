@@ -84,6 +84,8 @@ def test_jira_requests_and_replies_follow_the_specification(shared, dialect, fil
     spec = json.loads(gzip.decompress((shared / f"trackers/{file}.openapi.json.gz").read_bytes()))
     # Data Center's file calls every field an object, which its own example contradicts.
     spec["components"]["schemas"]["IssueBean"]["properties"]["fields"] = {"type": "object"}
+    # Cloud's describes `expand=projectKeys`, and leaves the property that it adds out of the schema.
+    spec["components"]["schemas"].get("Project", {"properties": {}})["properties"]["projectKeys"] = {"type": "array"}
     sandbox, exchanges = Sandbox(dialect, "P"), []
     sandbox.page_size = 30
     for number in range(1, 36):
@@ -98,7 +100,10 @@ def test_jira_requests_and_replies_follow_the_specification(shared, dialect, fil
         tracker.post(tracker.read("1"), "text")
         tracker.edit(tracker.read("2"), Edit({"priority": "High", "severity": "S1", "components": "UI"}, ("tag",)))
         assert tracker.projects() == {"P": "P"} and tracker.rights() == Rights(True, True)
-        assert tracker.vocabulary().severities == ["S1"]
+        assert tracker.vocabulary().severities == ["S1"] and tracker.choices().severity == ("S1",)
+        tracker.reword(posted := tracker.read("1"), posted.comments[-1], "other text")
+        assert len(tracker.listing()) == 35 and tracker.anyone_may_read("1") and not tracker.has_left("1")
+        assert client(server, jql="labels = tag").read("2")
     changed = sandbox.issues["2"]
     assert (changed.priority, changed.components, changed.keywords) == ("High", ("UI",), ("tag",))
 
@@ -110,11 +115,15 @@ def test_jira_requests_and_replies_follow_the_specification(shared, dialect, fil
 
     for request, reply in exchanges:
         path = re.sub(r"^/issue/\d+", "/issue/{issueIdOrKey}", request.path.removeprefix("/rest/api/2"))
+        path = re.sub(r"/comment/\d+", "/comment/{id}", path)
+        path = path.replace("/createmeta/P/issuetypes/1", "/createmeta/{projectIdOrKey}/issuetypes/{issueTypeId}")
         operation = spec["paths"][prefix + path.replace("/project/P", "/project/{projectIdOrKey}")][
             request.method.lower()
         ]
         assert set(request.query) <= {parameter["name"] for parameter in operation.get("parameters", ())}
-        if reply.status != 204:
+        if "createmeta" in path and dialect == "jira-dc":  # its file gives one field's schema for the page of them
+            check(reply.body["values"], operation["responses"]["200"]["content"])
+        elif reply.status != 204:
             check(reply.body, operation["responses"][str(reply.status)]["content"])
         if request.method != "GET" and dialect == "jira-cloud":  # Data Center's calls a property's JSON a string
             check(request.body, operation["requestBody"]["content"])

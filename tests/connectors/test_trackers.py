@@ -249,7 +249,9 @@ def test_a_bugzilla_key_can_travel_in_a_header_instead(server, auth, header):
     )
 
 
-@pytest.mark.parametrize("failure", [None, Reply({}, 414), Reply({}, 500), Reply("<html>", 200), Reply({}, 401)])
+@pytest.mark.parametrize(
+    "failure", [None, Reply({}, 414), Reply({}, 500), Reply("<html>", 200), Reply({}, 401), Reply("<html>", 403)]
+)
 def test_the_token_is_in_no_log_or_traceback(server, failure, caplog):
     caplog.set_level(logging.DEBUG)
     tracker = client(server)
