@@ -7,7 +7,7 @@ or when it has stayed out of sight for a week in which the rest of the project c
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from bot.project import Project
 from bot.receiving import look_up, receive
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 MOST_READS = 100  # of single issues, for each purpose in one round
 FEW = 10  # more issues than this do not vanish together unless something other than they has changed
 GRACE = 7 * 86_400
+NOT_YET = 1e18  # in place of the time from which an issue's week of grace counts, while nothing at all can be seen
 QUICK_RETRIES = 3
 
 Listed = Mapping[str, datetime | None]
@@ -32,16 +33,15 @@ def reconcile(project: Project, now: datetime) -> bool:
     returning = [id for id in listed if id in stored and id in absences and absences[id].kind == Why.UNSEEN]
     if len(returning) > MOST_READS and listed[returning[0]] is None:
         listed = project.tracker.listing(dated=True)
-    missing = _hide(project, stored.keys() - listed.keys(), now)
+    missing = _hide(project, stored.keys() - listed.keys(), now.timestamp() if listed else NOT_YET)
     synced = {id for id, stamp in stored.items() if not stamp.imported}
     if not listed:
         if len(synced) > FEW and not (project.config.components or project.config.jql):
             raise NoProject(f"this account sees none of the {len(synced)} issues that it saw before", "token_env")
         return not synced
     project.absences.lift(id for id in returning if _unchanged(listed.get(id), stored[id]))
-    project.absences.lift(
-        id for id in absences.keys() - listed.keys() - stored.keys() if absences[id].kind != Why.FORGOTTEN
-    )
+    only_an_id = absences.keys() - listed.keys() - stored.keys()
+    project.absences.lift(id for id in only_an_id if absences[id].kind != Why.FORGOTTEN)
     _catch_up(project, listed, stored, now)
     if len(missing := missing & synced) <= FEW:
         for id in sorted(missing):
@@ -53,7 +53,7 @@ def reconcile(project: Project, now: datetime) -> bool:
 def hide_everything(project: Project) -> None:
     """For when the account no longer sees the project. The first round that does see it lists it again."""
     if project.cursors.get():
-        _hide(project, project.issues.ids(), datetime.now(UTC))
+        _hide(project, project.issues.ids(), NOT_YET)
         project.cursors.update(rescanned=0)
 
 
@@ -64,14 +64,14 @@ def retry_unreadable(project: Project, now: datetime, also_the_stubborn: bool) -
     _read(project, due[:MOST_READS], now)
 
 
-def _hide(project: Project, unlisted: Collection[str], now: datetime) -> set[str]:
+def _hide(project: Project, unlisted: Collection[str], since: float) -> set[str]:
     """Gives those that were not yet known to be missing."""
     missing = set(unlisted) - project.absences.all(Why.UNSEEN, Why.UNLISTED).keys()
     if missing:
         log.warning(
             "%s: the tracker no longer lists %d stored issues, which are now hidden", project.name, len(missing)
         )
-        project.hide([Absence(id, Why.UNSEEN, now.timestamp()) for id in missing])
+        project.hide([Absence(id, Why.UNSEEN, since) for id in missing])
     return missing
 
 
@@ -113,7 +113,7 @@ def _confirm(project: Project, id: str, now: datetime) -> None:
 
 def _delete_the_long_gone(project: Project, unlisted: Collection[str], now: datetime) -> None:
     unseen = project.absences.all(Why.UNSEEN).values()
-    # The week starts again where it began by a clock that has since been put back.
+    # A week starts now if it had not yet begun, or began by a clock that has since been put back.
     project.absences.mark(replace(each, since=now.timestamp()) for each in unseen if each.since > now.timestamp())
     overdue = [each.issue_id for each in unseen if each.issue_id in unlisted and now.timestamp() - each.since >= GRACE]
     for id in overdue[:MOST_READS]:

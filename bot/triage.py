@@ -8,6 +8,7 @@ from bot.project import Project
 from bot.store.sources import Source
 from connectors.errors import RepositoryError
 from connectors.issue import Issue
+from connectors.tracker import Choices
 from models.archive import filing_order
 from models.duplicates.model import Duplicate
 from models.duplicates.neighbours import Embed, find_neighbours
@@ -61,13 +62,15 @@ def triage_all(
     with_code: bool = True,
 ) -> Iterator[Triage]:
     """In filing order, so that the code index only moves forward. Uses the live model unless given another."""
+    source = project.source.get()
+    if model:  # a replay of the past must not know what the tracker offers today
+        source = replace(source, choices=Choices(), renamed_components={})
     knowledge, model = project.memory.knowledge(), model or project.memory.model()[1]
     knowledge = knowledge if with_code else Knowledge(knowledge.archive, None)
     reports = [knowledge.archive.report(issue) for issue in sorted(issues, key=filing_order)]
     encoders = {name: project.memory.encoder(name).embed for name in model.encoders}
     for embed in encoders.values():
         embed(reports, progress)  # in batches, which is faster than one at a time
-    source = project.source.get()
     for report in progress(reports, "Triaging"):
         try:
             found = triage(report, knowledge, model, encoders)

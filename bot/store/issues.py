@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import datetime
@@ -34,11 +35,12 @@ class IssueStore:
         self._absent = select(tables.absences.c.issue_id).where(tables.absences.c.project == project)
         self._in_sight = self._mine & tables.issues.c.id.not_in(self._absent)
         self._loaded: dict[str, tuple[str, Issue]] = {}
+        self._loading = threading.Lock()  # the poller and the web page share what is loaded
 
     def all(self) -> list[Issue]:
         """Those in sight. An issue that has not changed since the last call is the same object."""
         columns = tables.issues.c
-        with self._engine.connect() as connection:
+        with self._loading, self._engine.connect() as connection:
             rows = connection.execute(select(columns.id, columns.digest).where(self._in_sight))
             digests = {id: digest for id, digest in rows}
             self._loaded = {id: entry for id, entry in self._loaded.items() if digests.get(id) == entry[0]}
@@ -48,7 +50,7 @@ class IssueStore:
                 query.where(columns.id.in_(stale)) if len(stale) < 900 else query
             ):
                 self._loaded[id] = digest, self._translate(RECORD.validate_json(record))
-        return [issue for _, issue in self._loaded.values()]
+            return [issue for _, issue in self._loaded.values()]
 
     def get(self, id: str) -> Issue | None:
         """None where it is not stored, or is hidden."""

@@ -214,7 +214,8 @@ class BugzillaTracker:
     def _active_values(self, field: str) -> tuple[str, ...]:
         """The field's own record lists disabled values too, and stock Bugzilla does not mark them there."""
         with suppress(Refused):
-            return tuple(self._get(f"field/bug/{field}/values")["values"])
+            if active := self._get(f"field/bug/{field}/values").get("values"):
+                return tuple(active)
         with suppress(Refused):
             fields = self._get(f"field/bug/{field}")["fields"]
             return tuple(v["name"] for found in fields for v in found.get("values", ()) if v.get("is_active", True))

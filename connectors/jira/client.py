@@ -1,4 +1,4 @@
-"""One Jira project, on Cloud or Data Center, through the jira library."""
+"""One Jira project, on Cloud or Data Center."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -7,23 +7,16 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
-
-import requests
-from jira import JIRA, JIRAError
 
 from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable
 from connectors.issue import Comment, Issue, is_bug_type
 from connectors.jira.parse import INTERNAL, account, is_restricted, parse_issue
+from connectors.jira.rest import PAGE, Rest
 from connectors.note import MARKER
 from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
-from connectors.transport import http_failure, network_failure, read_anonymously, with_retries
+from connectors.transport import read_anonymously
 
-T = TypeVar("T")
-
-PAGE, LISTING_PAGE = 100, 5000
-# Jira otherwise translates the names of types, resolutions and priorities into the account's language.
-ENGLISH = {"Accept-Language": "en", "X-Force-Accept-Language": "true"}
+LISTING_PAGE = 5000
 WANTED = (
     "project,summary,description,issuetype,status,resolution,resolutiondate,priority,components,versions,labels,"
     "reporter,assignee,created,updated,security,issuelinks,attachment,comment"
@@ -33,17 +26,9 @@ WANTED = (
 class JiraTracker:
     def __init__(self, site: Site, project: str) -> None:
         self.site, self.project = site, project.upper()
-        auth: dict[str, Any] = {}
-        if site.token:
-            auth = {"basic_auth": (site.user, site.token)} if site.user else {"token_auth": site.token}
-        # With any retries allowed, the library repeats a POST after a dropped connection.
-        connect = partial(
-            JIRA, site.url, {"headers": ENGLISH}, max_retries=0, timeout=site.timeout, logging=False, **auth
-        )
-        self._jira = with_retries(lambda: self._guarded(connect))
-        self._cloud = self._jira.deploymentType == "Cloud"
+        self._rest = Rest(site)
+        self._cloud = self._rest.cloud
         self.account: str | None = None
-        self._replied_at = ""
         self._done: dict[str, bool] | None = None
         self.keys: tuple[str, ...] = (self.project,)
         self._record: Json = {}  # the project's
@@ -55,29 +40,29 @@ class JiraTracker:
     def check_in(self) -> datetime:
         if self.site.token:  # an expired Cloud token makes searches run anonymously, and succeed
             try:
-                self.account = account(self._get("myself"))
+                self.account = account(self._rest.get("myself"))
             except Refused as error:
-                raise self._bad_credentials(str(error)) from None
+                raise self._rest.bad_credentials(str(error)) from None
         try:
-            self._record = self._get(f"project/{self.project}", expand="projectKeys")
+            self._record = self._rest.get(f"project/{self.project}", expand="projectKeys")
         except Refused:
             raise NoProject(f"this account sees no project with the key {self.project!r}") from None
         self.project = self._record.get("key", self.project)  # after a rename, the old key still finds it
         self.keys = tuple(dict.fromkeys([self.project, *self._record.get("projectKeys", ()), *self.keys]))
         if self._done is None:
             self._severity, self._severity_names = self._severity_field()
-            self._done = {s["id"]: s["statusCategory"]["key"] == "done" for s in self._get("status")}
-        stated = self._get("serverInfo").get("serverTime")  # withheld from anonymous callers
-        return moment(stated) if stated else parsedate_to_datetime(self._replied_at)
+            self._done = {s["id"]: s["statusCategory"]["key"] == "done" for s in self._rest.get("status")}
+        stated = self._rest.get("serverInfo").get("serverTime")  # withheld from anonymous callers
+        return moment(stated) if stated else parsedate_to_datetime(self._rest.replied_at)
 
     def projects(self) -> dict[str, str]:
-        found = self._all("project/search", "values") if self._cloud else self._get("project")
+        found = self._rest.all("project/search", "values") if self._cloud else self._rest.get("project")
         return {project["key"]: project["name"] for project in found}
 
     def vocabulary(self) -> Vocabulary:
         def listed(path: str) -> list[Json]:
             try:
-                return self._get(path)
+                return self._rest.get(path)
             except Refused:  # many sites keep their lists from anonymous callers
                 return []
 
@@ -99,7 +84,7 @@ class JiraTracker:
     def rights(self) -> Rights:
         names = "ADD_COMMENTS", "EDIT_ISSUES"
         wanted = {"permissions": ",".join(names)} if self._cloud else {}
-        granted = self._get("mypermissions", projectKey=self.project, **wanted)["permissions"]
+        granted = self._rest.get("mypermissions", projectKey=self.project, **wanted)["permissions"]
         return Rights(*(granted.get(name, {}).get("havePermission") for name in names))
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
@@ -126,14 +111,14 @@ class JiraTracker:
     def has_left(self, id: str) -> bool:
         """Jira gives one answer for a deleted issue and for a hidden one, so only a move is certain."""
         try:
-            fields = self._get(f"issue/{int(id)}", fields="project,components")["fields"]
+            fields = self._rest.get(f"issue/{int(id)}", fields="project,components")["fields"]
         except (Refused, BadCredentials):
             return False
         components = (component["name"] for component in fields.get("components") or ())
         return fields["project"]["key"] != self.project or not self.site.covers(components)
 
     def anyone_may_read(self, id: str) -> bool:
-        reply = read_anonymously(self._jira._get_url(f"issue/{int(id)}"), self.site.timeout, fields="created")
+        reply = read_anonymously(self._rest.url(f"issue/{int(id)}"), self.site.timeout, fields="created")
         return isinstance(reply, dict) and reply.get("id") == id
 
     def choices(self) -> Choices:
@@ -142,10 +127,10 @@ class JiraTracker:
         kinds = [kind for kind in self._record.get("issueTypes", ()) if is_bug_type(kind["name"])]
         with suppress(Refused):
             for kind in sorted(kinds, key=lambda kind: kind["name"] != "Bug")[:1]:
-                form = self._get(f"issue/createmeta/{self.project}/issuetypes/{kind['id']}", maxResults=200)
+                form = self._rest.get(f"issue/createmeta/{self.project}/issuetypes/{kind['id']}", maxResults=200)
                 offered = {f["fieldId"]: _allowed(f) for f in form.get("fields") or form.get("values") or ()}
         with suppress(Refused):
-            offered["priority"] = offered.get("priority") or tuple(each["name"] for each in self._get("priority"))
+            offered["priority"] = offered.get("priority") or tuple(each["name"] for each in self._rest.get("priority"))
         return Choices(self._active_components(), offered.get(self._severity, ()), offered.get("priority", ()))
 
     def is_own(self, account: str) -> bool:
@@ -159,18 +144,18 @@ class JiraTracker:
             raise Refused("Jira showed an internal comment to customers, so no more are posted")
         kind, _, name = self.site.visibility.partition(":")
         body = self._comment(text, {"type": kind, "value": name} if name else None)
-        reply = self._guarded(lambda: self._send("POST", f"issue/{int(issue.id)}/comment", data=body))
+        reply = self._rest.write("POST", f"issue/{int(issue.id)}/comment", data=body)
         self._shown_to_customers = self._service_desk and reply.get("jsdPublic") is True
         return str(reply["id"])
 
     def reword(self, issue: Issue, comment: Comment, text: str) -> None:
         path = f"issue/{int(issue.id)}/comment/{int(comment.id)}"
-        send = partial(self._send, "PUT", path, data=self._comment(text, self._get(path).get("visibility")))
+        send = partial(self._rest.write, "PUT", path, data=self._comment(text, self._rest.get(path).get("visibility")))
         if self._cloud:
             with suppress(Refused):  # it may take an administrator to keep the edit from mailing the watchers
-                self._guarded(partial(send, params={"notifyUsers": "false"}))
+                send(params={"notifyUsers": "false"})
                 return
-        self._guarded(send)
+        send()
 
     def edit(self, issue: Issue, edit: Edit) -> None:
         """Lists are added to, so that nothing set meanwhile is lost."""
@@ -180,7 +165,7 @@ class JiraTracker:
             update[self._severity if field == "severity" else field] = [
                 {"add" if field == "components" else "set": named}
             ]
-        self._guarded(lambda: self._send("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update})))
+        self._rest.write("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update}))
 
     @property
     def _service_desk(self) -> bool:
@@ -207,7 +192,7 @@ class JiraTracker:
         wanted = self.site.severity_field.lower()
         if not wanted:
             return "", set()
-        for field in self._get("field"):
+        for field in self._rest.get("field"):
             names = {field["name"], field.get("untranslatedName", field["name"]), *field.get("clauseNames", ())}
             if wanted in map(str.lower, (field["id"], *names)):
                 return field["id"], names
@@ -242,11 +227,11 @@ class JiraTracker:
         """One issue can fail a page of whole issues. The page then comes with their filing times alone."""
         path = "search/jql" if self._cloud else "search"
         try:
-            return self._get(path, **params)
+            return self._rest.get(path, **params)
         except ServerFault:
             if not params.pop("expand", None):
                 raise
-        return self._get(path, **params | {"fields": "created"})
+        return self._rest.get(path, **params | {"fields": "created"})
 
     def _found(self, record: Json) -> Issue | None:
         """The issue behind a search's record. It is read by itself where the search left something out."""
@@ -256,11 +241,11 @@ class JiraTracker:
         return self._alone(lambda: self._whole(record))
 
     def _alone(self, read: Callable[[], Issue | None]) -> Issue | None:
-        return read_alone(read, probe=lambda: self._get("serverInfo"))
+        return read_alone(read, probe=lambda: self._rest.get("serverInfo"))
 
     def _fetch(self, id: str) -> Issue | None:
         try:
-            return self._whole(self._get(f"issue/{int(id)}", **self._in_full))
+            return self._whole(self._rest.get(f"issue/{int(id)}", **self._in_full))
         except Hidden:
             return None
         except BadCredentials:
@@ -290,59 +275,15 @@ class JiraTracker:
         unmarked = self._service_desk and not self._cloud and comments["comments"]
         try:
             if unmarked or len(comments["comments"]) < comments.get("total", 0):
-                fields["comment"] = self._all(f"{path}/comment", "comments", expand="properties")
+                fields["comment"] = self._rest.all(f"{path}/comment", "comments", expand="properties")
             if len(changelog["histories"]) < changelog.get("total", 0):
                 if self._cloud:
-                    record["changelog"] = {"histories": self._all(f"{path}/changelog", "values")}
+                    record["changelog"] = {"histories": self._rest.all(f"{path}/changelog", "values")}
                 else:
-                    record["changelog"] = self._get(path, fields="created", expand="changelog")["changelog"]
+                    record["changelog"] = self._rest.get(path, fields="created", expand="changelog")["changelog"]
         except Hidden:
             return None
         return parse_issue(record, self._severity, self._done, self._severity_names)
-
-    def _all(self, path: str, name: str, **params: str) -> list[Json]:
-        entries: list[Json] = []
-        while True:
-            reply = self._get(path, startAt=len(entries), maxResults=PAGE, **params)
-            entries += reply[name]
-            if not reply[name] or len(entries) >= reply["total"]:
-                return entries
-
-    def _get(self, path: str, **params: object) -> Any:
-        return with_retries(lambda: self._guarded(lambda: self._send("GET", path, params=params)))
-
-    def _send(self, method: str, path: str, **arguments: Any) -> Any:
-        """The library wraps neither the changelog nor comment properties, so requests go to its session."""
-        try:
-            response = self._jira._session.request(method, self._jira._get_url(path), **arguments)
-        except JIRAError as error:
-            if error.response is not None and error.status_code == 401 and self.site.token and "issue/" in path:
-                self._send("GET", "myself")  # Data Center answers so for a missing right too, with a good token
-                error.response.status_code = 403
-            raise
-        if self.site.token and "FAILED" in response.headers.get("X-Seraph-LoginReason", ""):
-            raise self._bad_credentials("it has expired or is not valid")
-        self._replied_at = response.headers.get("Date", "")
-        if not isinstance(reply := {} if response.status_code == 204 else response.json(), dict | list):
-            raise ValueError("not Jira's JSON")
-        return reply
-
-    def _guarded(self, request: Callable[[], T]) -> T:
-        try:
-            return request()
-        except JIRAError as error:
-            detail = "" if "<" in (error.text or "") else (error.text or "").replace(self.site.token or "\0", "[token]")
-            failure = network_failure(error) if error.response is None else http_failure(error.response, detail)
-            headers = {} if error.response is None else error.response.headers
-            if isinstance(failure, BadCredentials) or "FAILED" in headers.get("X-Seraph-LoginReason", ""):
-                failure = self._bad_credentials(str(failure))
-        except (requests.RequestException, KeyError, TypeError, ValueError) as error:
-            failure = network_failure(error)
-        raise failure  # outside the handlers, so that no chained exception carries the request's headers
-
-    def _bad_credentials(self, detail: str) -> BadCredentials:
-        hint = "" if self.site.user else "; Jira Cloud also needs `user`, the account's e-mail address"
-        return BadCredentials(f"Jira refused the token ({detail}){hint}" if self.site.token else "Jira needs a token")
 
 
 def _allowed(field: Json) -> tuple[str, ...]:

@@ -57,8 +57,11 @@ def test_a_project_that_lists_nothing_is_never_emptied(bot):
         later(bot, days=30)
         assert "trackers.main.token_env: this account sees none of the 20" in bot("poll", succeeds=False).err
     assert held(bot) == (0, 20, 20) and bot("status", "--json").json[0]["hidden"] == 20
-    bot.sandbox.hidden.clear()
+    bot.sandbox.hidden.remove("1")  # the others' week only starts now
     bot("poll")
+    assert held(bot) == (1, 20, 20)
+    bot.sandbox.hidden.clear()
+    bot("sync")
     assert held(bot) == (20, 20, 20)
 
 

@@ -166,3 +166,9 @@ def test_the_file_ranker_rests_until_enough_fixes_are_new_or_its_settings_change
     trained.configure(exclude_paths=["docs/*"])
     trained("retrain")
     assert parts(trained)["files"]["outcome"] == "promoted"
+
+
+def test_evaluate_works_with_a_retired_component(trained):
+    trained.configure(retired_components=["Debugger"])
+    (found,) = trained("evaluate", "--only", "labels", "--json").json
+    assert 0.5 < next(row["value"] for row in found["figures"] if row["figure"] == "component_top1") < 0.9
