@@ -15,6 +15,7 @@ from bot.project import Project
 from bot.quotes import take_back_quotes
 from bot.receiving import look_up, set_aside
 from bot.rules import made
+from bot.store.absences import Why
 from bot.store.database import explaining_failures
 from bot.store.outbox import Entry, State
 from bot.sync import OVERLAP, CarryOn, keep_up, read_changes
@@ -80,7 +81,8 @@ def _comment_on_new_bugs(project: Project, now: datetime, result: Round, carry_o
         with result.surviving():
             refresh_choices(project, now)
     futile = 0
-    for entry in sorted(due, key=lambda entry: entry.failures):
+    # Retries come first, or a steady flow of new bugs could hold them back until they are too old. They take turns.
+    for entry in sorted(due, key=lambda entry: (0, entry.failures) if entry.state == State.FAILED else (1, 0)):
         retry = entry.state == State.FAILED
         if (retry and futile >= FUTILE_RETRIES) or (entry.state == State.DELAYED and _over_cap(project)):
             continue
@@ -99,7 +101,8 @@ def _attempt(project: Project, entry: Entry, now: datetime) -> tuple[str, Entry]
             if issue := look_up(project, entry.issue_id, now):
                 finished = _handle(project, entry, issue, now)
                 return (issue.key, finished) if finished else None
-            if not _out_of_sight(project, entry, now) and (finished := _skip(project, entry, GONE)):
+            waits = project.issues.stamps([entry.issue_id]) or project.absences.all(Why.UNREADABLE).get(entry.issue_id)
+            if not waits and (finished := _skip(project, entry, GONE)):
                 return entry.issue_id, finished
     except Unreadable as error:
         set_aside(project, {entry.issue_id: str(error)}, now)

@@ -63,7 +63,8 @@ def test_comments_that_were_refused_go_out_when_the_right_returns(fresh):
     assert sum(request.method == "POST" for request in fresh.server.requests) == 3
     assert len(fresh("status", "--json").json[0]["set_aside"]) == 8
     fresh.sandbox.denied.clear()
-    fresh("poll")
+    newer = fresh.sandbox.file("Help again")
+    assert fresh("poll", "--json").json[-1]["issue"] == newer.key
     assert [len(fresh.sandbox.bot_comments(each.id)) for each in filed] == [1] * 8
     assert fresh("status", "--json").json[0]["set_aside"] == {}
 
