@@ -60,9 +60,9 @@ def poll(project: Project, carry_on: CarryOn = lambda: True) -> Round:
             if (cursor := project.cursors.get()) and cursor.synced:  # otherwise the backfill was ended early
                 with result.surviving():
                     listed = keep_up(project, now, carry_on=carry_on)
-                _comment_on_new_bugs(project, now, result, carry_on)
                 with result.surviving():
                     take_back_quotes(project, also_the_old=listed)
+                _comment_on_new_bugs(project, now, result, carry_on)
     except TrackerError as error:
         if not result.finished:
             raise

@@ -126,3 +126,15 @@ def test_the_page_shows_neither_a_hidden_issue_nor_a_preview_that_names_it(fresh
     fresh.sandbox.hidden.add(original.id)
     fresh("sync")
     assert quoting() == [False] * 4
+
+
+def test_a_damaged_model_does_not_hold_up_taking_a_quote_back(trained):
+    trained.sandbox.comments_are_editable = True
+    original, twin = pair(trained)
+    trained("poll")
+    assert "quarterly" in duplicate_line(trained, twin)
+    (trained.folder / "data/models/app/1.json").write_text("damaged")
+    trained.sandbox.edit(original.id, restricted=True)
+    trained.sample.file_detailed()
+    trained("poll", succeeds=False)
+    assert duplicate_line(trained, twin) == key_alone(trained, original)
