@@ -16,7 +16,6 @@ from bot.store.suggestions import Suggestion
 from bot.triage import Triage, triage_all
 from connectors.errors import BadCredentials, Refused, Unavailable
 from connectors.issue import Issue, same_issue
-from connectors.note import Citation
 from connectors.tracker import Edit
 
 log = logging.getLogger(__name__)
@@ -48,13 +47,16 @@ def comment_on(project: Project, entry: Entry, issue: Issue, now: datetime) -> E
     if not comment.text and triage.lacks_code:  # there may be something to say once the code is back
         outbox.advance(entry, state=State.FAILED, failures=entry.failures + 1, reason="a repository cannot be read")
         return None
-    _record(project, triage, comment, set(quiet))
     if not comment.text:
-        return outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")
-    if not config.post:
-        project.citations.record(issue.id, comment.citations)
-        return outbox.advance(entry, state=State.PREVIEWED, text=comment.text, reason="")
-    return _send(project, entry, issue, comment.text, comment.citations)
+        claimed = outbox.advance(entry, state=State.SKIPPED, reason="there is nothing useful to say")
+    elif not config.post:
+        claimed = outbox.advance(entry, state=State.PREVIEWED, text=comment.text, reason="")
+    else:  # the intent is on disk before the request leaves
+        claimed = outbox.advance(entry, state=State.SENDING, sent=time.time(), text=comment.text, reason="")
+    if not claimed:  # the scorecard is for the instance that won it to write
+        return None
+    _record(project, triage, comment, set(quiet))
+    return _send(project, claimed, issue, comment.text) if comment.text and config.post else claimed
 
 
 def _apply(project: Project, issue: Issue, edit: Edit) -> Edit:
@@ -78,17 +80,15 @@ def _record(project: Project, triage: Triage, comment: Comment, quiet: set[str])
         if finding.values
     )
     project.suggestions.record(id, suggestions)
+    project.citations.record(id, comment.citations)
 
 
-def _send(project: Project, entry: Entry, issue: Issue, text: str, citations: set[Citation]) -> Entry | None:
-    """The intent is on disk before the request leaves. An unclear outcome stays SENDING until it is read back."""
-    if not (intent := project.outbox.advance(entry, state=State.SENDING, sent=time.time(), text=text, reason="")):
-        return None
-    project.citations.record(issue.id, citations)
+def _send(project: Project, intent: Entry, issue: Issue, text: str) -> Entry | None:
+    """Posts the comment. An unclear outcome stays SENDING until it is read back."""
     try:
         comment_id = project.tracker.post(issue, text)
     except Refused as error:
-        project.outbox.advance(intent, state=State.FAILED, failures=entry.failures + 1, reason=str(error))
+        project.outbox.advance(intent, state=State.FAILED, failures=intent.failures + 1, reason=str(error))
         project.suggestions.record(issue.id, ())
         raise Refused(f"the comment on {issue.key} was refused: {error}", "token_env") from None
     except (BadCredentials, Unavailable) as error:

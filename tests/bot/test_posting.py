@@ -1,11 +1,14 @@
 """At most one comment, none missed, and none where it is not wanted."""
 
+import re
 import shutil
 import sqlite3
 from datetime import timedelta
 
 import pytest
 
+from bot.store.outbox import State
+from bot.store.suggestions import Suggestion
 from connectors.issue import Attachment
 from connectors.note import MARKER
 from connectors.sandbox.state import Reply
@@ -278,3 +281,19 @@ def test_a_component_that_the_tracker_has_retired_is_not_proposed(trained):
     trained("poll")
     (text,) = trained.sandbox.bot_comments(filed.id)
     assert "Severity:" in text and "Component:" not in text
+
+
+def test_an_instance_that_loses_a_bug_to_another_leaves_its_scorecard_alone(trained):
+    filed, project = trained.sample.file_detailed(), trained.project()
+    theirs = Suggestion(filed.id, "component", ("Editor",), 0, True, False)
+
+    def let_another_win_while_the_examples_are_checked(request, carry_out):
+        if re.fullmatch(r"/rest/bug/\d+", request.path) and not request.path.endswith(filed.id):
+            for entry in project.outbox.entries(State.WAITING):
+                project.outbox.advance(entry, state=State.POSTED)
+                project.suggestions.record(filed.id, [theirs])
+        return carry_out()
+
+    trained.server.intercept = let_another_win_while_the_examples_are_checked
+    trained("poll")
+    assert project.suggestions.all() == [theirs] and comments(trained, filed) == 0
