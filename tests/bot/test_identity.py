@@ -125,8 +125,8 @@ def test_a_renamed_bugzilla_product_fails_by_the_settings_name_and_goes_on_under
     service = Service(bot.project().workspace, bot.config)
     service.poll_all()
     bot.sandbox.rename_project("Renamed")
-    filed = bot.sample.file_vague()
     bot.sandbox.clock_offset = timedelta(days=1)
+    filed = bot.sample.file_vague()
     service.poll_all()
     assert service.vitals.failures["poll"] == 1 and status(bot)["issues"] == 20
     assert "projects.app.key: this account sees no product named 'SAMPLE'" in bot("poll", succeeds=False).err
