@@ -25,7 +25,7 @@ from models.localization.search import LISTED
 from models.localization.signals.text import bm25
 from models.progress import silent
 from models.settings import EncoderSettings
-from models.skill import separation
+from models.skill import auc_skill
 from models.training import MOST_ISSUES
 
 BUGS, ISSUES = 500, 1500  # the newest of each older part
@@ -84,7 +84,7 @@ def fit_files(corpora: Sequence[Corpus]) -> dict[str, dict[str, float]]:
         weights = pooled([other for other in cases.values() if other is not own])
         evidence.append(confidence(own, weights))
         found.append(ranks(own, weights))
-        quality = separation(evidence[-1][:, 0], found[-1] <= LISTED).score
+        quality = auc_skill(evidence[-1][:, 0], found[-1] <= LISTED).score
         print_row(name, len(own), *figures(np.array(baseline[name])), *figures(found[-1]), quality)
     # Fitted on the older half of each corpus's bugs, and scored on the rest.
     print_row("without", "top 1", "top 5", "MRR", "loss")

@@ -43,7 +43,7 @@ import logging, sys, time, types, tenacity.nap
 import bot.pauses
 from pathlib import Path
 from bot.config import load_config
-from bot.poller import poll
+from bot.intake.poller import poll
 from bot.project import Workspace
 from connectors.errors import TrackerError
 tenacity.nap.time = types.SimpleNamespace(sleep=lambda seconds: None)

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from bot.config import Config
-from bot.importing import import_files
+from bot.intake.importing import import_files
 from bot.project import Project, Workspace
 from connectors.exports.files import read_export
 from connectors.issue import Issue

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks import stock
 from benchmarks.corpora import Corpus, open_corpus, parser, print_row
-from bot.retrain import retrain
+from bot.learning.retrain import retrain
 from bot.suggest import suggestions
 from connectors.cache import NoCache
 from connectors.issue import Issue

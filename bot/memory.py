@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bot.cluster import spread_over
+from bot.learning.cluster import cluster_map
 from connectors.errors import DamagedModel, RepositoryError
 from connectors.git.links import Linker
 from connectors.issue import Issue, rewind
@@ -62,7 +62,7 @@ class Memory:
             as_of or datetime.now(UTC),
             self._project.config,
             progress,
-            spread_over(self._project.workspace.config.dask_scheduler),
+            cluster_map(self._project.workspace.config.dask_scheduler),
         )
 
     def model(self) -> tuple[int | None, Model]:

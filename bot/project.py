@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
-from bot.cache import FileCache
 from bot.code import ProjectCode
 from bot.config import Config
 from bot.mapping import translate
 from bot.store.absences import Absence, AbsenceStore
+from bot.store.cache import FileCache
 from bot.store.citations import CitationStore
 from bot.store.cursors import CursorStore
 from bot.store.database import explaining_failures, open_database

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from bot.comment import as_json, write_comment
 from bot.project import Project
-from bot.scorecard import quiet_kinds
+from bot.suggestions.comment import as_json, write_comment
+from bot.suggestions.scorecard import quiet_kinds
 from bot.triage import Triage, triage_all
 from connectors.errors import InputError
 from connectors.issue import Issue, Markup

@@ -11,7 +11,7 @@ class Progress(Protocol):
     def __call__(self, items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]: ...
 
 
-class Spread(Protocol):
+class Mapper(Protocol):
     """Like `map`, which is the one that keeps all the work in this process."""
 
     def __call__(self, work: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]: ...

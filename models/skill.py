@@ -52,7 +52,7 @@ def paired(measure: str, scores: Array, trivial: Array) -> Skill:
     return Skill(measure, float(np.mean(scores)), float(np.mean(trivial)), error, len(scores))
 
 
-def separation(scores: Array, truth: Array) -> Skill:
+def auc_skill(scores: Array, truth: Array) -> Skill:
     """AUC, with the Mann-Whitney standard error that it has under chance. Cases are those of the rarer class."""
     yes, no = scores[truth], np.sort(scores[~truth])
     if not len(yes) or not len(no):

@@ -16,11 +16,11 @@ def fit(
     features: list[Array],
     right: list[Array],
     prior: Array,
-    stiffness: float | Array,
+    l2_penalty: float | Array,
     weights: Array | None = None,
     positive: Sequence[bool] = (),
 ) -> Array:
-    """Maximises the chance of choosing any right alternative, while `stiffness` holds the model near `prior`.
+    """Maximises the chance of choosing any right alternative, while `l2_penalty` holds the model near `prior`.
 
     A case is an array of alternatives by features. One without a right alternative teaches nothing.
     A feature marked `positive` is evidence that can never count against an alternative.
@@ -42,7 +42,7 @@ def fit(
         powers = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-200
         every, good = np.add.reduceat(powers, starts), np.add.reduceat(powers * marks, starts)
         slopes = powers * (np.repeat(weight / every, sizes) - marks * np.repeat(weight / good, sizes))
-        pull = stiffness * (model - prior)
+        pull = l2_penalty * (model - prior)
         return weight @ np.log(every / good) + pull @ (model - prior) / 2, slopes.astype(np.float32) @ rows + pull
 
     bounds = [(0 if marked else None, None) for marked in positive] or None
@@ -50,8 +50,8 @@ def fit(
 
 
 def fit_binary(
-    features: Array, truth: Array, prior: Array, stiffness: float | Array, weights: Array | None = None
+    features: Array, truth: Array, prior: Array, l2_penalty: float | Array, weights: Array | None = None
 ) -> Array:
     """Logistic regression, as a choice between a row of features and a row of zeros."""
     pairs = np.stack([features, np.zeros_like(features)], axis=1)
-    return fit(list(pairs), list(np.stack([truth, ~truth], axis=1)), prior, stiffness, weights)
+    return fit(list(pairs), list(np.stack([truth, ~truth], axis=1)), prior, l2_penalty, weights)

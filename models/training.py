@@ -29,9 +29,9 @@ from models.localization.ranking import Ranking
 from models.localization.search import LISTED, Search
 from models.localization.signals.text import bm25
 from models.model import Knowledge, Model
-from models.progress import Progress, Spread
+from models.progress import Mapper, Progress
 from models.quality.features.registry import features_of
-from models.quality.features.summary import Features
+from models.quality.features.summary import QualityFeatures
 from models.quality.model import train_quality
 from models.settings import ModelSettings
 from models.skill import CannotTrain, Skill, paired, validation_start
@@ -49,7 +49,7 @@ class Training:
     now: datetime
     settings: ModelSettings
     progress: Progress
-    spread: Spread = map
+    mapper: Mapper = map
     skills: dict[str, Skill] = field(default_factory=dict)
     examples: dict[str, int] = field(default_factory=dict)
     untrained: dict[str, str] = field(default_factory=dict)  # with the reason
@@ -88,7 +88,7 @@ class Training:
         outcomes = self._outcomes(issues)
         encoder = encoder_for(self) if outcomes else None
         if encoder:
-            encoder.embed(reports, self.progress, self.spread)
+            encoder.embed(reports, self.progress, self.mapper)
         else:
             self.untrained["encoder"] = "no label head could use it"
         precedents = cache(
@@ -112,7 +112,7 @@ class Training:
     def keywords(self, generations: int) -> dict[str, set[str]]:
         """Of each fixed bug, by its id."""
         examples = self._searches("Searching for keywords") if self.knowledge.searcher else ()
-        return dict(self.spread(partial(find_keywords, generations=generations), starmap(Problem.of, examples)))
+        return dict(self.mapper(partial(find_keywords, generations=generations), starmap(Problem.of, examples)))
 
     def _outcomes(self, issues: Sequence[Issue]) -> dict[str, list[Classes]]:
         outcomes, classes, spoilt = {}, scales(self.settings), bulk_edited(issues)
@@ -150,7 +150,7 @@ class Training:
 
 def quality_examples(
     examples: Iterable[tuple[Search, Sequence[int]]], unseen: dict[str, Locator]
-) -> tuple[list[Features], Array]:
+) -> tuple[list[QualityFeatures], Array]:
     """Each bug's features, empty where no file is listed, and its fixed file's rank by the locator and by BM25."""
     cases, ranks = [], []
     for search, fixed in examples:

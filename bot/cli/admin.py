@@ -33,7 +33,7 @@ def retrain(
     as_json: AsJson = False,
 ) -> None:
     """Link fixes, train, validate and promote."""
-    from bot.retrain import retrain_all
+    from bot.learning.retrain import retrain_all
 
     failures = []
     for name, version in retrain_all(workspace(context), project, as_of, progress):
@@ -50,7 +50,7 @@ def retrain(
 @app.command()
 def run(context: typer.Context) -> None:
     """The service: poll each minute, retrain each night, and serve the web page."""
-    from bot.service import Service
+    from bot.service.scheduler import Service
 
     Service(workspace(context), context.obj).run()
 
@@ -67,8 +67,8 @@ def serve(context: typer.Context) -> None:
 @app.command()
 def status(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """What is stored, trained and posted. Contacts no tracker."""
-    from bot.forget import unconfigured
-    from bot.status import status
+    from bot.admin.forget import unconfigured
+    from bot.admin.status import status
 
     opened = workspace(context)
     for source in () if project or as_json else unconfigured(opened):
@@ -132,7 +132,7 @@ def rollback(
 @app.command()
 def backup(context: typer.Context, folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
     """Copy the database, models and encoders, even while the service runs."""
-    from bot.backup import back_up
+    from bot.admin.backup import back_up
 
     back_up(workspace(context), folder)
     print(f"Backed up to {folder}.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from bot.logs import log_to_terminal
+from bot.service.logs import log_to_terminal
 from connectors.errors import InputError
 
 if TYPE_CHECKING:

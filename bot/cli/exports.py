@@ -11,7 +11,7 @@ from bot.cli.app import AsJson, OneProject, app, fail_with, one_project, print_j
 from connectors.errors import InputError
 
 if TYPE_CHECKING:
-    from bot.importing import Imported
+    from bot.intake.importing import Imported
 
 
 @app.command("import")
@@ -28,7 +28,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Store exported issues. They never get a comment."""
-    from bot.importing import import_files, listed
+    from bot.intake.importing import import_files, listed
     from connectors.exports.dates import DateOrder
 
     if time_zone not in available_timezones():

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @app.command()
 def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """Backfill and update history from the tracker. Never comments."""
-    from bot.sync import sync
+    from bot.intake.sync import sync
 
     def work(project: "Project") -> None:
         read, stored = sync(project, progress).issues, project.issues.count()
@@ -43,7 +43,7 @@ def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
 @app.command()
 def poll(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """One round: fetch, triage new bugs, and comment or preview."""
-    from bot.poller import poll
+    from bot.intake.poller import poll
 
     def work(project: "Project") -> None:
         result = poll(project)

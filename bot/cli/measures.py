@@ -31,7 +31,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure the bot on the project's own stored history."""
-    from bot.evaluate import as_in_the_papers, time_ordered
+    from bot.learning.evaluate import as_in_the_papers, time_ordered
 
     chosen, parts = one_project(context, project), [only] if only else list(Part)
     if protocol == Protocol.TIME:
@@ -55,7 +55,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write a page of what the bot would have said over the project's recent history."""
-    from bot.report import write_report
+    from bot.learning.report import write_report
 
     summary = write_report(one_project(context, project), output, progress)
     if as_json:
@@ -67,7 +67,7 @@ def report(
 @app.command()
 def scorecard(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """How many suggestions people followed, overruled or left, by kind and month."""
-    from bot.scorecard import scorecard
+    from bot.suggestions.scorecard import scorecard
 
     for chosen in workspace(context).projects(project):
         rows = scorecard(chosen)

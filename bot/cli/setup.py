@@ -30,7 +30,7 @@ def init(
     ] = None,
 ) -> None:
     """Read a tracker, and write a configuration for it. In a terminal, it asks for what no option gives."""
-    from bot.init import Answers, Dialogue, write_config
+    from bot.admin.init import Answers, Dialogue, write_config
 
     def ask(question: str, default: str) -> str:
         return typer.prompt(question, default, show_default=bool(default)).strip() if sys.stdin.isatty() else default
@@ -42,7 +42,7 @@ def init(
 @app.command()
 def doctor(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """Check the account, mappings, repository, links, model and disk."""
-    from bot.doctor import examine
+    from bot.admin.doctor import examine
 
     failed = False
     for chosen in workspace(context).projects(project):
@@ -62,7 +62,7 @@ def demo(
     base: Annotated[Path | None, typer.Option(help="A local RoBERTa folder, in place of the download.")] = None,
 ) -> None:
     """The whole loop on a sandbox tracker with sample data."""
-    from bot.demo import run_demo
+    from bot.admin.demo import run_demo
 
     run_demo(dialect.value, base, stay, progress)
 
@@ -75,6 +75,6 @@ def sandbox(
     new: Annotated[int, typer.Option(min=0, help="How many of the newest bugs to file afresh, one a poll.")] = 10,
 ) -> None:
     """Serve exported issues as a tracker on loopback, to rehearse on."""
-    from bot.sandbox import serve_exports
+    from bot.admin.sandbox import serve_exports
 
     serve_exports(files, dialect.value, port, new)

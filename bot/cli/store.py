@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 @app.command()
 def moved(context: typer.Context, project: AnyProject = None) -> None:
     """Keep the stored issues, after the tracker has moved to the configured `url`."""
-    from bot.identity import accept_move
-    from bot.pauses import backing_off
+    from bot.intake.identity import accept_move
+    from bot.intake.pauses import backing_off
 
     def work(project: "Project") -> None:
         with backing_off(project):
@@ -34,7 +34,7 @@ def forget(
     undo: Annotated[bool, typer.Option("--undo", help="Let the next sync store these issues again.")] = False,
 ) -> None:
     """Delete issues, or a whole project, from the store, the caches and the models."""
-    from bot.forget import allow_issues, forget_issues, forget_project
+    from bot.admin.forget import allow_issues, forget_issues, forget_project
 
     if everything and project and not issues and not undo:
         print(f"Forgot {project}, with its {forget_project(workspace(context), project)} issues and its models.")

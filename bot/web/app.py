@@ -10,11 +10,11 @@ from flask import Flask, Response, abort, jsonify, redirect, request
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from werkzeug.exceptions import HTTPException
 
-from bot.monitoring import Vitals
 from bot.project import Workspace
+from bot.service.monitoring import Vitals
 from bot.store.database import explaining_failures
 from bot.store.outbox import State
-from bot.templates import render
+from bot.web.rendering import render
 from connectors.errors import InputError
 from connectors.kinds import KINDS
 from connectors.tracker import front_page

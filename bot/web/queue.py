@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from heapq import nlargest
 from typing import Any
 
-from bot.comment import Comment, as_json, write_comment
 from bot.project import Project
-from bot.scorecard import quiet_kinds
 from bot.store.outbox import Entry
 from bot.store.sources import Source
 from bot.store.versions import Version
+from bot.suggestions.comment import Comment, as_json, write_comment
+from bot.suggestions.scorecard import quiet_kinds
 from bot.triage import Triage, triage_all
 from connectors.issue import Issue
 from models.archive import filing_order

@@ -7,8 +7,8 @@ from ipaddress import ip_address
 from waitress.server import create_server
 
 from bot.config import read_token
-from bot.monitoring import Vitals
 from bot.project import Workspace
+from bot.service.monitoring import Vitals
 from bot.web.app import LARGEST_DRAFT, create_app
 from connectors.errors import InputError
 

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from connectors.cache import Cache, cached
 from connectors.errors import RepositoryError
-from connectors.git.repository import Edit, Repository
+from connectors.git.repository import FileEdit, Repository
 from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_source
 
 Revision = tuple[str, ...]  # a commit for each repository
@@ -26,7 +26,7 @@ class LandedCommit(NamedTuple):
     landed: int
     author: str
     message: str
-    edits: tuple[Edit, ...]
+    edits: tuple[FileEdit, ...]
 
 
 class Codebase:
@@ -48,7 +48,7 @@ class Codebase:
     def revision_at(self, time: float) -> Revision:
         return tuple(repository.commit_at(time) for repository in self.repositories.values())
 
-    def difference(self, old: Revision | None, new: Revision) -> Iterator[Edit]:
+    def difference(self, old: Revision | None, new: Revision) -> Iterator[FileEdit]:
         pairs = zip(self.repositories.items(), old or [""] * len(new), new, strict=True)
         for (name, repository), before, after in pairs:
             if before != after:
@@ -81,9 +81,9 @@ class Codebase:
     def _prefix(self, name: str) -> str:
         return f"{name}/" if len(self.repositories) > 1 else ""
 
-    def _sources(self, name: str, edits: Sequence[Sequence[str]]) -> tuple[Edit, ...]:
+    def _sources(self, name: str, edits: Sequence[Sequence[str]]) -> tuple[FileEdit, ...]:
         prefix = self._prefix(name)
-        return tuple(Edit(prefix + path, old, new) for path, old, new in edits if self._wanted(path))
+        return tuple(FileEdit(prefix + path, old, new) for path, old, new in edits if self._wanted(path))
 
     def _history(self, name: str) -> Iterator[LandedCommit]:
         repository = self.repositories[name]
@@ -99,7 +99,9 @@ class Codebase:
         for id, landed, _ in landings:
             if id in records:
                 _, time, author, message, edits = from_json(records[id])
-                self._commits[name, id] = LandedCommit(id, time, landed, author, message, tuple(map(Edit._make, edits)))
+                self._commits[name, id] = LandedCommit(
+                    id, time, landed, author, message, tuple(map(FileEdit._make, edits))
+                )
             commit = self._commits[name, id]
             yield commit if commit.landed == landed else commit._replace(landed=landed)
 

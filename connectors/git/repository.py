@@ -14,7 +14,7 @@ from connectors.errors import RepositoryError
 from connectors.git.command import Process, git, read_only, start_read_only, without_credentials
 from connectors.git.partial import complete, promisor_of
 
-__all__ = ["Commit", "Edit", "Landing", "Repository", "git", "without_credentials"]
+__all__ = ["Commit", "FileEdit", "Landing", "Repository", "git", "without_credentials"]
 
 REGULAR_FILE = "100"  # the mode of neither a symbolic link nor a submodule
 
@@ -27,7 +27,7 @@ class Landing(NamedTuple):
     is_merge: bool
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     """`old` and `new` are blob ids, empty where there is no file."""
 
     path: str
@@ -40,7 +40,7 @@ class Commit(NamedTuple):
     time: int
     author: str
     message: str
-    edits: tuple[Edit, ...]
+    edits: tuple[FileEdit, ...]
 
 
 class Repository:
@@ -95,7 +95,7 @@ class Repository:
         position = bisect_right(self._main_times, time)
         return self._main_line[position - 1] if position else ""
 
-    def difference(self, old: str, new: str) -> list[Edit]:
+    def difference(self, old: str, new: str) -> list[FileEdit]:
         """Either commit may be empty, which stands for no files."""
         old, new = (id or self._text("hash-object", "-t", "tree", "--stdin").strip() for id in (old, new))
         return list(_edits(self._text("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")))
@@ -172,11 +172,11 @@ class Repository:
         return output.decode(errors="replace")
 
 
-def _edits(raw: Iterable[str]) -> Iterator[Edit]:
+def _edits(raw: Iterable[str]) -> Iterator[FileEdit]:
     parts = iter(raw)
     for header, path in zip(parts, parts, strict=False):
         old_mode, new_mode, old, new, _status = header.lstrip("\n:").split()
-        edit = Edit(
+        edit = FileEdit(
             path, old if old_mode.startswith(REGULAR_FILE) else "", new if new_mode.startswith(REGULAR_FILE) else ""
         )
         if edit.old != edit.new:

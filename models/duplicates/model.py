@@ -18,7 +18,7 @@ LISTED = 10
 NEAR_VERBATIM = 0.75
 FEWEST_TERMS = 5  # two reports that only say "it crashes" need not be the same bug
 RELATED = 0.25
-STIFFNESS = 3
+L2_PENALTY = 3
 OVERALL = ("any_strength", "any_own", "any_constant")
 LIKENESS = ("text", "summary", "opening", "meaning", "stack")
 
@@ -91,15 +91,15 @@ def twins_among(near: Neighbours, groups: Mapping[str, set[str]]) -> Array:
 
 
 def fit_weights(
-    cases: Sequence[Neighbours], twins: Sequence[Array], prior: Mapping[str, float], stiffness: float
+    cases: Sequence[Neighbours], twins: Sequence[Array], prior: Mapping[str, float], l2_penalty: float
 ) -> dict[str, float]:
     """Which neighbour it is, and whether it is any, are fitted apart: together, the ranking comes out worse."""
     found = list(map(evidence, cases))
     names, tables = list(found[0]), [np.column_stack(list(each.values())) for each in found]
     start, start_overall = (np.array([prior.get(name, 0) for name in group], float) for group in (names, OVERALL))
-    which = softmax.fit(tables, list(twins), start, stiffness, positive=[name.startswith(LIKENESS) for name in names])
+    which = softmax.fit(tables, list(twins), start, l2_penalty, positive=[name.startswith(LIKENESS) for name in names])
     overall = np.array([_overall(case, table @ which) for case, table in zip(cases, tables, strict=True)])
-    whether = softmax.fit_binary(overall, np.array([marks.any() for marks in twins]), start_overall, stiffness)
+    whether = softmax.fit_binary(overall, np.array([marks.any() for marks in twins]), start_overall, l2_penalty)
     return dict(zip([*names, *OVERALL], np.append(which, whether).round(4).tolist(), strict=True))
 
 
@@ -115,12 +115,12 @@ def train_duplicates(
     )
     if (known := sum(marks.any() for marks in twins[cut:])) < FEWEST_CASES:
         raise CannotTrain(f"{known} recent issues duplicate a similar earlier one, and it takes {FEWEST_CASES}")
-    older = DuplicateModel(fit_weights(cases[:cut], twins[:cut], prior, STIFFNESS))
+    older = DuplicateModel(fit_weights(cases[:cut], twins[:cut], prior, L2_PENALTY))
     judged = [(older.chances(case), case.text, marks) for case, marks in zip(cases[cut:], twins[cut:], strict=True)]
     hits = [[marks[best_first(scores, 5)].any() for scores in both] for *both, marks in judged if marks.any()]
     surest = np.array([chances.max() for chances, _, _ in judged])
     threshold = earned_threshold(surest, np.array([marks[chances.argmax()] for chances, _, marks in judged]), precision)
-    model = DuplicateModel(fit_weights(cases, twins, prior, STIFFNESS), threshold, encoder)
+    model = DuplicateModel(fit_weights(cases, twins, prior, L2_PENALTY), threshold, encoder)
     return model, paired("top 5", *np.array(hits, float).T)
 
 

@@ -13,7 +13,7 @@ from models.arrays import Array
 from models.labels.model import Prediction
 from models.labels.scales import MIDDLE
 from models.labels.targets import TARGETS, YES, Scales
-from models.skill import FEWEST_CASES, separation
+from models.skill import FEWEST_CASES, auc_skill
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 WATCHED = {"severity": "severe", "priority": "high", "reopen": YES, "reassign": YES}
@@ -98,7 +98,7 @@ class Tally:
         errors = []
         for name, pairs in self.chances.items():
             chances, truth = map(np.array, zip(*pairs, strict=True))
-            if (skill := separation(chances, truth)).cases >= FEWEST_CASES:
+            if (skill := auc_skill(chances, truth)).cases >= FEWEST_CASES:
                 figures[f"{name}_auc"] = Figure(skill.score, len(pairs), 0.5)
                 errors.append((calibration_error(chances, truth), len(pairs)))
         return dict(sorted(figures.items())) | ({"worst_calibration_error": Figure(*max(errors))} if errors else {})

@@ -25,7 +25,7 @@ from models.localization.ranking import Ranking
 from models.localization.search import LISTED, Searcher
 from models.localization.techniques import TECHNIQUES
 from models.quality.features.registry import Q2P, features_of
-from models.quality.features.summary import Features
+from models.quality.features.summary import QualityFeatures
 from models.quality.model import table
 from models.skill import CannotTrain
 from models.training import Training
@@ -44,8 +44,8 @@ Row = dict[str, Any]
 
 @dataclass
 class _Dataset:
-    before: list[Features] = field(default_factory=list)  # retrieval
-    after: list[Features] = field(default_factory=list)
+    before: list[QualityFeatures] = field(default_factory=list)  # retrieval
+    after: list[QualityFeatures] = field(default_factory=list)
     ranks: list[float] = field(default_factory=list)
 
 

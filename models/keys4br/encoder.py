@@ -18,7 +18,7 @@ from models.arrays import Array
 from models.keys4br import base
 from models.keys4br.folder import RECIPE, Recipe, read_encoder, write_encoder
 from models.keys4br.texts import TuningTexts, encoder_sentences
-from models.progress import Progress, Spread, silent
+from models.progress import Mapper, Progress, silent
 from models.settings import EncoderSettings
 from models.text.report import Report
 
@@ -38,7 +38,7 @@ class Encoder:
         self._remembered: WeakKeyDictionary[Report, Array] = WeakKeyDictionary()
         self.recipe = read_encoder(folder)[0]
 
-    def embed(self, reports: Sequence[Report], progress: Progress = silent, spread: Spread = map) -> Array:
+    def embed(self, reports: Sequence[Report], progress: Progress = silent, mapper: Mapper = map) -> Array:
         """Unit vectors, a row a report. The network is loaded only if some text is not in the cache."""
         keys = {report: report.key for report in reports if report not in self._remembered}
         by_key = {key: report for report, key in keys.items()}
@@ -46,7 +46,7 @@ class Encoder:
         def compute(missing: list[str]) -> Iterator[tuple[str, bytes]]:
             texts = [" ".join(encoder_sentences(by_key[key], self.recipe.settings)) for key in missing]
             chunks = (texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK))
-            vectors = chain.from_iterable(spread(partial(_vectors, self.folder, self.recipe), chunks))
+            vectors = chain.from_iterable(mapper(partial(_vectors, self.folder, self.recipe), chunks))
             yield from progress(zip(missing, vectors, strict=True), "Embedding", len(missing))
 
         found = cached(self._cache, f"embedding-{self.version}", by_key, compute)

@@ -10,11 +10,11 @@ from models import softmax
 from models.arrays import Array, Weights
 from models.labels.classifiers import Classifier, Matrix
 from models.labels.targets import NO, YES
-from models.skill import CannotTrain, Skill, earned_threshold, paired, separation, validation_start
+from models.skill import CannotTrain, Skill, auc_skill, earned_threshold, paired, validation_start
 
 FEWEST_EXAMPLES = 40
 FEWEST_OF_A_CLASS = 3
-STIFFNESS = 5
+L2_PENALTY = 5
 RECENT = 500  # outcomes within which a component must have been used, or it counts as retired
 
 Classes = tuple[str, ...]
@@ -103,7 +103,7 @@ def train_head(examples: Examples, precision: float, routine: str | None) -> Hea
     later, filed = final[half:], marks(examples.filed[half:], classes)
     unseen = softmax.softmax(judged[cut - half :] @ _mix(judged[: cut - half], final[half:cut]))
     if classes == (NO, YES):
-        skill = separation(unseen[:, 1], final[cut:, 1])
+        skill = auc_skill(unseen[:, 1], final[cut:, 1])
     else:
         answers = unseen, _by_filed_value(examples.filed, final, cut)
         skill = paired("log score", *(np.log((chances * final[cut:]).sum(axis=1)) for chances in answers))
@@ -148,7 +148,7 @@ def _evidence(scores: Array, context: Array, default: Array) -> Array:
 
 def _mix(evidence: Array, final: Array) -> Array:
     prior = np.array([0.8, 2, *[0] * (evidence.shape[2] - 2)])  # until shown otherwise, a chosen value tends to stay
-    return softmax.fit(list(evidence), list(final), prior, STIFFNESS, _recency(len(final), 0.5))
+    return softmax.fit(list(evidence), list(final), prior, L2_PENALTY, _recency(len(final), 0.5))
 
 
 def _by_filed_value(filed: Sequence[Classes], final: Array, cut: int) -> Array:

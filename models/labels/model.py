@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from connectors.issue import Issue
 from models.arrays import Array
-from models.labels.features import Features
 from models.labels.head import Head, proposals
 from models.labels.precedents import Precedents
 from models.labels.scales import MIDDLE, Scale
 from models.labels.targets import TARGETS, YES
+from models.labels.vectorizer import Vectorizer
 from models.skill import Skill
 from models.text.report import Report
 from models.text.tokens import spellings_of
@@ -44,7 +44,7 @@ class Prediction:
 @dataclass(frozen=True)
 class LabelModel:
     encoder: str
-    features: Features
+    features: Vectorizer
     scales: dict[str, Scale]
     wording: dict[str, dict[str, str]]
     heads: dict[str, Head]

@@ -11,13 +11,13 @@ from models.arrays import Array
 from models.keys4br.encoder import Encoder
 from models.keys4br.synonyms import Synonyms
 from models.labels.classifiers import CLASSIFIERS, Classifier, Matrix, balanced
-from models.labels.features import Features
 from models.labels.head import Classes, Examples, Head, train_head
 from models.labels.model import LabelModel
 from models.labels.precedents import Precedents
 from models.labels.scales import MIDDLE, scales
 from models.labels.spellings import values
 from models.labels.targets import TARGETS
+from models.labels.vectorizer import Vectorizer
 from models.settings import ModelSettings
 from models.text.report import Report
 
@@ -63,8 +63,8 @@ class LabelTraining:
         )
 
     @cached_property
-    def _features(self) -> Features:
-        return Features.fit(
+    def _features(self) -> Vectorizer:
+        return Vectorizer.fit(
             self.issues, self.reports, self.encoder.embed(self.reports), self.settings.classifier == "combined"
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from connectors.git.codebase import LandedCommit, Revision
-from connectors.git.repository import Edit
+from connectors.git.repository import FileEdit
 
 
 class Code(Protocol):
@@ -12,6 +12,6 @@ class Code(Protocol):
 
     def revision_at(self, time: float) -> Revision: ...
 
-    def difference(self, old: Revision | None, new: Revision) -> Iterator[Edit]: ...
+    def difference(self, old: Revision | None, new: Revision) -> Iterator[FileEdit]: ...
 
     def read(self, blobs: Sequence[str]) -> Iterator[tuple[str, str]]: ...

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array, csr_array
 from connectors.cache import Cache, Memo
 from connectors.git.codebase import LandedCommit
 from connectors.git.links import TRAILER, Link
-from connectors.git.repository import Edit
+from connectors.git.repository import FileEdit
 from models.archive import Archive
 from models.arrays import Array
 from models.localization.paths import Paths
@@ -101,7 +101,7 @@ class FixLog:
         entries = np.ones(seen.sum()), (self._issues[seen], self._columns[seen])
         return coo_array(entries, (earlier, self._width)).tocsr().sign()
 
-    def of_files(self, columns: Array, earlier: int, time: float) -> list[list[tuple[Link, Edit]]]:
+    def of_files(self, columns: Array, earlier: int, time: float) -> list[list[tuple[Link, FileEdit]]]:
         seen = np.flatnonzero(self._seen(earlier, time))
         return [[self._entries[entry] for entry in seen[self._columns[seen] == column]] for column in columns]
 

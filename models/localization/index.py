@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from connectors.cache import Cache
 from connectors.errors import RepositoryError
 from connectors.git.codebase import Revision
-from connectors.git.repository import Edit
+from connectors.git.repository import FileEdit
 from models.arrays import Array
 from models.localization.bags import Analysis, Bag, Bags, Vocabulary, joined, stack
 from models.localization.code import Code
@@ -43,7 +43,7 @@ class CodeIndex:
         try:
             edits = list(self.code.difference(self._revision, revision))
         except RepositoryError:  # a force-push, and the commit that the index stood on has been pruned
-            edits = [Edit(path, blob, "") for path, (blob, _) in self._files.items()]
+            edits = [FileEdit(path, blob, "") for path, (blob, _) in self._files.items()]
             edits += self.code.difference(None, revision)
         wanted = {edit.new: edit.path for edit in edits if edit.new}
         loaded = dict(zip(wanted, self.bags("terms-1", _whole_file).load(wanted), strict=True))

@@ -14,7 +14,7 @@ from models.localization.signals.neighbours import folder_share
 Signal = Callable[[Search], Array]
 
 CANDIDATES = 200
-STIFFNESS = 5  # how firmly a project's weights are held to the built-in ones
+L2_PENALTY = 5  # how firmly a project's weights are held to the built-in ones
 # A rough mix that chooses the candidates.
 SHORTLIST: dict[Signal, float] = {
     text.bm25: 0.3,
@@ -97,7 +97,7 @@ def fit_weights(
     cases: Sequence[Candidates],
     fixed: Sequence[Sequence[int]],
     prior: Mapping[str, float],
-    stiffness: float = STIFFNESS,
+    l2_penalty: float = L2_PENALTY,
 ) -> dict[str, float]:
     if not cases:
         return dict(prior)
@@ -108,7 +108,7 @@ def fit_weights(
         [case.features for case in cases],
         right,
         start,
-        stiffness,
+        l2_penalty,
         positive=[name != "test.is" for name in cases[0].names],
     )
     return dict(zip(cases[0].names, weights.round(4).tolist(), strict=True))

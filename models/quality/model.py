@@ -13,9 +13,9 @@ from models.localization.ranking import Ranking
 from models.localization.search import LISTED
 from models.quality.completeness import ITEMS, items_held
 from models.quality.features.registry import features_of
-from models.quality.features.summary import Features
+from models.quality.features.summary import QualityFeatures
 from models.quality.forest import Forest
-from models.skill import CannotTrain, Skill, separation, validation_start
+from models.skill import CannotTrain, Skill, auc_skill, validation_start
 
 FEWEST_EXAMPLES = 60
 FEWEST_OF_A_KIND = 8
@@ -54,22 +54,22 @@ class QualityModel:
         held = items_held(search.report.filed)
         return Quality(chance, chance < self.threshold or says_nothing, tuple(n for n in self.requests if not held[n]))
 
-    def chances(self, cases: Sequence[Features]) -> Array:
+    def chances(self, cases: Sequence[QualityFeatures]) -> Array:
         return expit(self.evidence(cases) @ self.blend)
 
-    def evidence(self, cases: Sequence[Features]) -> Array:
+    def evidence(self, cases: Sequence[QualityFeatures]) -> Array:
         weights = BUILT_IN["quality"]
         built_in = [sum(weight * case.get(name, 1) for name, weight in weights.items()) for case in cases]
         votes = self.forest.votes(table(cases, self.features)) if self.forest else np.full(len(cases), 0.5)
         return np.column_stack([built_in, logit(np.clip(votes, 0.02, 0.98)), np.ones(len(cases))])
 
 
-def table(cases: Sequence[Features], names: Sequence[str]) -> Array:
+def table(cases: Sequence[QualityFeatures], names: Sequence[str]) -> Array:
     rows = np.array([[case.get(name, np.nan) for name in names] for case in cases], np.float32)
     return np.where(np.isinf(rows), np.nan, rows)
 
 
-def train_quality(cases: Sequence[Features], found: Array) -> tuple[QualityModel, Skill]:
+def train_quality(cases: Sequence[QualityFeatures], found: Array) -> tuple[QualityModel, Skill]:
     """`found` tells, for each bug in filing order, whether a fixed file was in its first 20."""
     cut = validation_start(len(cases))
     if len(cases) < FEWEST_EXAMPLES:
@@ -83,7 +83,7 @@ def train_quality(cases: Sequence[Features], found: Array) -> tuple[QualityModel
     chances = expit(evidence @ blend)
     threshold, requests = warning_threshold(chances, found[cut:]), _helpful(cases, found)
     model = replace(_with_forest(cases, found), blend=tuple(blend.tolist()), threshold=threshold, requests=requests)
-    return model, separation(chances, found[cut:])
+    return model, auc_skill(chances, found[cut:])
 
 
 def warning_threshold(chances: Array, found: Array) -> float:
@@ -97,12 +97,12 @@ def warning_threshold(chances: Array, found: Array) -> float:
     return 0.1
 
 
-def _with_forest(cases: Sequence[Features], found: Array) -> QualityModel:
+def _with_forest(cases: Sequence[QualityFeatures], found: Array) -> QualityModel:
     names = tuple(name for name in cases[0] if not np.isnan(table(cases, [name])).all())
     return QualityModel(Forest.fit(table(cases, names), found), names)
 
 
-def _helpful(cases: Sequence[Features], found: Array) -> tuple[str, ...]:
+def _helpful(cases: Sequence[QualityFeatures], found: Array) -> tuple[str, ...]:
     """What to ask for, by how much more often this project's reports that had it led to the code."""
     gains = {}
     for name in REQUESTS:

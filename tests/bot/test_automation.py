@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.automation import is_program
+from bot.intake.automation import is_program
 from connectors.accounts import is_programs_name
 from connectors.issue import Comment
 from tests.factories import day, issue

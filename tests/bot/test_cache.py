@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.cache import FileCache
+from bot.store.cache import FileCache
 
 VALUES = {f"key {n}": f"<value {n}>".encode() * (1 + n % 700) for n in range(1000)}
 
@@ -66,7 +66,7 @@ def test_a_value_with_a_changed_byte_is_not_served(path):
 def test_another_process_works_on_while_the_cache_is_deleted_under_it(path):
     script = f"""
 import pathlib, select, sys
-from bot.cache import FileCache
+from bot.store.cache import FileCache
 cache = FileCache(pathlib.Path({str(path)!r}))
 while not select.select([sys.stdin], [], [], 0)[0]:
     cache.put("theirs", {{"a": b"1" * 9000}})

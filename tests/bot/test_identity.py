@@ -115,7 +115,7 @@ def test_a_key_that_names_another_project_is_refused(install):
 
 
 def test_a_renamed_bugzilla_product_fails_by_the_settings_name_and_goes_on_under_the_new_one(install, monkeypatch):
-    from bot.service import Service
+    from bot.service.scheduler import Service
 
     bot = install()
     for number in range(1, 21):
@@ -137,7 +137,7 @@ def test_a_renamed_bugzilla_product_fails_by_the_settings_name_and_goes_on_under
 
 @pytest.mark.parametrize("dialect", ["jira-cloud", "jira-dc"])
 def test_a_renamed_jira_key_keeps_comments_and_fix_links(install, dialect, monkeypatch):
-    from bot.poller import poll
+    from bot.intake.poller import poll
 
     bot = install(dialect, bugs=12)
     bot("sync")

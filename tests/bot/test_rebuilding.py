@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import delete, make_url
 
-from bot.backup import back_up
+from bot.admin.backup import back_up
 from bot.store import tables
 from bot.triage import triage_all
 from connectors.errors import DamagedModel, InputError

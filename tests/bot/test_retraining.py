@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bot.promotion import PARTS, promote
+from bot.learning.promotion import PARTS, promote
 from models.model import Model
 from models.progress import silent
 from models.skill import Skill

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.rules import CHANGED, without_own_work
+from bot.suggestions.rules import CHANGED, without_own_work
 from connectors.issue import Comment, rewind
 from connectors.note import MARKER
 from connectors.sandbox.state import edited

@@ -13,9 +13,9 @@ from filelock import FileLock
 
 from bot import triage
 from bot.config import ServiceConfig
-from bot.logs import start_logging
-from bot.nightly import Nightly
-from bot.service import Service
+from bot.service.logs import start_logging
+from bot.service.nightly import Nightly
+from bot.service.scheduler import Service
 from connectors.sandbox.state import Reply
 
 

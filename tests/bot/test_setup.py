@@ -102,7 +102,7 @@ def test_doctor_sees_a_missing_right_a_lost_encoder_and_a_full_disk(trained, ins
     trained.configure(tracker={"user": trained.sandbox.account}, apply=[{"on": "priority", "above": 0.9}])
     trained.sandbox.denied.add("edit")
     next((trained.folder / "data/encoders").glob("*/adapter.safetensors")).unlink()
-    monkeypatch.setattr("bot.doctor.LEAST_FREE", 10**18)
+    monkeypatch.setattr("bot.admin.doctor.LEAST_FREE", 10**18)
     failed = [name for name, (verdict, _) in verdicts(trained, succeeds=False).items() if verdict == "failure"]
     assert failed == ["permission", "model", "disk"]
 

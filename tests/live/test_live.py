@@ -12,7 +12,7 @@ from datetime import timedelta
 import pytest
 import requests
 
-from bot.rules import made
+from bot.suggestions.rules import made
 from connectors.detect import detect
 from connectors.errors import BadCredentials, TrackerError
 from connectors.issue import rewind

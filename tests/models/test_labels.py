@@ -13,7 +13,7 @@ from models.labels.scales import PRIORITY, SEVERITY, scales
 from models.labels.spellings import old_spellings, respell
 from models.labels.targets import TARGETS
 from models.settings import ModelSettings
-from models.skill import earned_threshold, separation
+from models.skill import auc_skill, earned_threshold
 from tests.factories import day, issue
 
 
@@ -129,7 +129,7 @@ def test_the_threshold_is_where_precision_held_with_a_margin():
 
 
 def test_auc_counts_a_tie_as_half():
-    assert separation(np.array([0.9, 0.5, 0.5, 0.1]), np.array([True, True, False, False])).score == 3.5 / 4
+    assert auc_skill(np.array([0.9, 0.5, 0.5, 0.1]), np.array([True, True, False, False])).score == 3.5 / 4
 
 
 def test_balancing_triples_the_smallest_class_and_matches_the_others_to_it():

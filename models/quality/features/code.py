@@ -11,12 +11,12 @@ from models.localization.history import DAY
 from models.localization.ranking import Ranking
 from models.localization.search import LISTED
 from models.localization.signals.fields import declarations
-from models.quality.features.summary import Features, summarise
+from models.quality.features.summary import QualityFeatures, summarise
 
 LATEST_FIXES = 5  # of each file, whose changed lines are counted
 
 
-def fix_history(ranking: Ranking) -> Features:
+def fix_history(ranking: Ranking) -> QualityFeatures:
     search, index = ranking.search, ranking.search.code.index
     columns, time = search.past.columns[ranking.rows[:LISTED]], search.report.time
     files = search.searcher.fixes.of_files(columns, search.archive.earlier(search.report), time)
@@ -38,7 +38,7 @@ def fix_history(ranking: Ranking) -> Features:
     )
 
 
-def complexity(ranking: Ranking) -> Features:
+def complexity(ranking: Ranking) -> QualityFeatures:
     code = ranking.search.code
     paths = {code.blobs[row]: code.paths.all[row] for row in ranking.rows[:LISTED]}
 

@@ -7,7 +7,7 @@ from math import nan, sqrt
 from pathlib import Path
 
 from models.localization.ranking import Ranking
-from models.quality.features.summary import Features, summarise
+from models.quality.features.summary import QualityFeatures, summarise
 from models.text.sentences import sentences
 
 WORD = re.compile(r"[A-Za-z]+")
@@ -21,7 +21,7 @@ CLOSED_CLASSES = {
 }
 
 
-def linguistic(ranking: Ranking) -> Features:
+def linguistic(ranking: Ranking) -> QualityFeatures:
     search = ranking.search
     words = WORD.findall(search.report.text.lower())
     shared = int((search.code.columns(list(search.report.terms)) > 0).sum())
@@ -32,11 +32,11 @@ def linguistic(ranking: Ranking) -> Features:
     return features | summarise("polysemy", [count for word in words if (count := meanings.get(word, 0)) > 1])
 
 
-def readability(ranking: Ranking) -> Features:
+def readability(ranking: Ranking) -> QualityFeatures:
     return readability_of(ranking.search.report.prose)
 
 
-def readability_of(text: str) -> Features:
+def readability_of(text: str) -> QualityFeatures:
     words = WORD.findall(text.lower())
     if not words:
         return dict.fromkeys(("flesch", "kincaid", "fog", "smog", "lix", "ari", "coleman_liau"), nan)

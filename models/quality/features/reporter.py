@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import Array
 from models.localization.history import DAY
 from models.localization.ranking import Ranking
-from models.quality.features.summary import Features
+from models.quality.features.summary import QualityFeatures
 
 NETWORK_DAYS = 30
 MOST_COMMENTS = 600
@@ -22,7 +22,7 @@ NETWORK = (
 )
 
 
-def experience(ranking: Ranking) -> Features:
+def experience(ranking: Ranking) -> QualityFeatures:
     archive, report = ranking.search.archive, ranking.search.report
     own = archive.by_same_reporter(report)
     fixed = [archive.as_seen(position, report).is_fixed for position in own[-50:]]
@@ -33,7 +33,7 @@ def experience(ranking: Ranking) -> Features:
     } | network_position(archive.remarks(report, NETWORK_DAYS)[-MOST_COMMENTS:], report.filed.reporter)
 
 
-def network_position(edges: list[tuple[str, str]], person: str) -> Features:
+def network_position(edges: list[tuple[str, str]], person: str) -> QualityFeatures:
     """An edge runs from a commenter to the reporter. Apart from the degrees, direction is ignored."""
     people = {name: number for number, name in enumerate(sorted({name for edge in edges for name in edge}))}
     if person not in people:

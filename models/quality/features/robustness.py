@@ -15,14 +15,14 @@ from models.localization.search import K1, LISTED, B, Search, listed, shared
 from models.localization.signals.text import bm25, bm25_summary
 from models.localization.techniques import brtracer, buglocator
 from models.quality.features.statistical import PAIRED_TERMS, unit_vectors
-from models.quality.features.summary import Features, summarise
+from models.quality.features.summary import QualityFeatures, summarise
 
 REPEATS = 100
 FEEDBACK_TERMS = 10
 SHORTLIST = 40  # BRTracer reorders only this many of BugLocator's files
 
 
-def subquery_overlap(ranking: Ranking) -> Features:
+def subquery_overlap(ranking: Ranking) -> QualityFeatures:
     """QO: the spread of how many of the first 10 files each term finds by itself."""
     parts, first = ranking.search.bm25_parts[:, :PAIRED_TERMS].tocsc(), np.zeros(len(ranking.scores), bool)
     first[ranking.rows[:10]] = True
@@ -30,7 +30,7 @@ def subquery_overlap(ranking: Ranking) -> Features:
     return summarise("qo", [first[parts.indices[c][best_first(parts.data[c], 10)]].sum() for c in columns], "dev")
 
 
-def perturbation(ranking: Ranking) -> Features:
+def perturbation(ranking: Ranking) -> QualityFeatures:
     """RS and FRC: each count in the first 50 files is redrawn from a Poisson distribution around it."""
     search, rows = ranking.search, ranking.rows[:50]
     hits = search.hits[rows].tocoo()
@@ -47,7 +47,7 @@ def perturbation(ranking: Ranking) -> Features:
     return {"rs": float(spearman.mean()), "frc": float((ranks[:, 1:].argmax(axis=0) == ranks[:, 0].argmax()).sum())}
 
 
-def cohesion(ranking: Ranking) -> Features:
+def cohesion(ranking: Ranking) -> QualityFeatures:
     """SAC and CT, and the textual similarity (fts) and path span (fps) of the listed files."""
     vectors = unit_vectors(ranking.search, ranking.rows).sorted_indices()
     cosines = (vectors @ vectors.T).toarray()
@@ -62,7 +62,7 @@ def cohesion(ranking: Ranking) -> Features:
     }
 
 
-def overlaps(ranking: Ranking) -> Features:
+def overlaps(ranking: Ranking) -> QualityFeatures:
     """With the lists of a query made from the results (qf), of the report's parts (spo), of other tools (ro)."""
     search = ranking.search
     weights = unit_vectors(search, ranking.rows[:LISTED]).sum(axis=0).round(5)
@@ -79,7 +79,7 @@ def _quick_brtracer(search: Search) -> Array:
     return brtracer(search, SHORTLIST)
 
 
-def _overlap(name: str, ranking: Ranking, *others: Array) -> Features:
+def _overlap(name: str, ranking: Ranking, *others: Array) -> QualityFeatures:
     """The techniques' scores differ in scale, so each list's are taken as shares of its best."""
     rows = ranking.rows[:LISTED]
     ours, each = summarise(name, scaled(ranking.scores[rows])), []

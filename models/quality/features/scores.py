@@ -6,7 +6,7 @@ from models.arrays import scaled
 from models.localization.ranking import Ranking
 from models.localization.search import LISTED, listed
 from models.localization.signals import names, past, text
-from models.quality.features.summary import Features
+from models.quality.features.summary import QualityFeatures
 
 WITNESSES = (
     text.bm25_telling,
@@ -19,7 +19,7 @@ WITNESSES = (
 )
 
 
-def distribution(ranking: Ranking) -> Features:
+def distribution(ranking: Ranking) -> QualityFeatures:
     """Weighted information gain, skipping the terms that a file lacks, and normalised query commitment."""
     search, rows = ranking.search, ranking.rows
     if not len(rows) or not search.terms:
@@ -33,7 +33,7 @@ def distribution(ranking: Ranking) -> Features:
     }
 
 
-def margins(ranking: Ranking) -> Features:
+def margins(ranking: Ranking) -> QualityFeatures:
     beliefs = np.pad(ranking.beliefs[ranking.rows], (0, LISTED))
     spread = ranking.beliefs[ranking.beliefs > 0]
     listed_share = np.clip(beliefs[:LISTED].sum(), 0.001, 0.999)
@@ -47,7 +47,7 @@ def margins(ranking: Ranking) -> Features:
     }
 
 
-def agreement(ranking: Ranking) -> Features:
+def agreement(ranking: Ranking) -> QualityFeatures:
     features = {}
     for witness in WITNESSES:
         scores = witness(ranking.search)

@@ -6,13 +6,13 @@ from scipy.sparse import csr_array
 from models.arrays import Array
 from models.localization.ranking import Ranking
 from models.localization.search import Search
-from models.quality.features.summary import Features, summarise
+from models.quality.features.summary import QualityFeatures, summarise
 
 COHERENCE_SAMPLE = 30  # files for each term
 PAIRED_TERMS = 60
 
 
-def statistical(ranking: Ranking) -> Features:
+def statistical(ranking: Ranking) -> QualityFeatures:
     search = ranking.search
     code, hits, size = search.code, search.hits, len(search.terms)
     term, tf, lengths = hits.indices, hits.data.astype(float), np.repeat(code.lengths, np.diff(hits.indptr))

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Array
 
-Features = dict[str, float]
+QualityFeatures = dict[str, float]
 
 STATISTICS: dict[str, Callable[[Array], Any]] = {
     "max": np.max,
@@ -21,6 +21,6 @@ STATISTICS: dict[str, Callable[[Array], Any]] = {
 USUAL = "max min mean median var dev"
 
 
-def summarise(name: str, values: Array | Sequence[float], statistics: str = USUAL) -> Features:
+def summarise(name: str, values: Array | Sequence[float], statistics: str = USUAL) -> QualityFeatures:
     array = np.asarray(values, float)
     return {f"{name}_{s}": float(STATISTICS[s](array)) if len(array) else np.nan for s in statistics.split()}

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from bot.intake.receiving import look_up
 from bot.project import Project
-from bot.receiving import look_up
 from connectors.tracker import Choices
 
 

@@ -5,14 +5,14 @@ import time
 from datetime import datetime
 from functools import cache, partial
 
-from bot.comment import Comment, as_json, write_comment
+from bot.intake.receiving import as_people_left_them, look_up
 from bot.mapping import translate
 from bot.project import Project
-from bot.receiving import as_people_left_them, look_up
-from bot.rules import FILLED, made
-from bot.scorecard import quiet_kinds
 from bot.store.outbox import Entry, State
 from bot.store.suggestions import Suggestion
+from bot.suggestions.comment import Comment, as_json, write_comment
+from bot.suggestions.rules import FILLED, made
+from bot.suggestions.scorecard import quiet_kinds
 from bot.triage import Triage, triage_all
 from connectors.errors import BadCredentials, Refused, Unavailable
 from connectors.issue import Issue, same_issue

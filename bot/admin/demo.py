@@ -7,10 +7,10 @@ import threading
 from pathlib import Path
 
 from bot.config import load_config
-from bot.poller import poll
+from bot.intake.poller import poll
+from bot.intake.sync import sync
+from bot.learning.retrain import retrain
 from bot.project import Workspace
-from bot.retrain import retrain
-from bot.sync import sync
 from connectors.sandbox.sample import PROJECT, make_sample
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Dialect

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.pauses import sign_in
+from bot.intake.pauses import sign_in
 from bot.project import Project, configured_source
 from connectors.errors import TrackerError, Unreadable
 from connectors.issue import Issue, same_issue

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from bot.identity import check_in
-from bot.logs import start_logging
-from bot.monitoring import Vitals
-from bot.nightly import Nightly
-from bot.pauses import Paused, asks_for_a_pause, backing_off
-from bot.poller import Round, poll
+from bot.intake.identity import check_in
+from bot.intake.pauses import Paused, asks_for_a_pause, backing_off
+from bot.intake.poller import Round, poll
 from bot.project import Project, Workspace
+from bot.service.logs import start_logging
+from bot.service.monitoring import Vitals
+from bot.service.nightly import Nightly
 from bot.store.database import explaining_failures
 from bot.web.server import CannotListen, listen
 from connectors.errors import DamagedModel, InputError, TrackerError, Unavailable

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from bot.choices import refresh_choices
-from bot.eligibility import TOO_OLD, why_ineligible
+from bot.intake.choices import refresh_choices
+from bot.intake.eligibility import TOO_OLD, why_ineligible
+from bot.intake.pauses import asks_for_a_pause, backing_off
+from bot.intake.quotes import take_back_quotes
+from bot.intake.receiving import look_up, set_aside
+from bot.intake.sync import OVERLAP, CarryOn, keep_up, read_changes
 from bot.mapping import translate
-from bot.pauses import asks_for_a_pause, backing_off
 from bot.project import Project
-from bot.quotes import take_back_quotes
-from bot.receiving import look_up, set_aside
-from bot.rules import made
 from bot.store.absences import Why
 from bot.store.database import explaining_failures
 from bot.store.outbox import Entry, State
-from bot.sync import OVERLAP, CarryOn, keep_up, read_changes
+from bot.suggestions.rules import made
 from connectors.errors import BadCredentials, InputError, Refused, TrackerError, Unavailable, Unreadable
 from connectors.issue import Issue
 
@@ -160,6 +160,6 @@ def _handle(project: Project, entry: Entry, issue: Issue, now: datetime) -> Entr
         if entry.state == State.WAITING:
             outbox.advance(entry, state=State.DELAYED)
         return None
-    from bot.posting import comment_on  # only a round with a new bug loads the models
+    from bot.intake.posting import comment_on  # only a round with a new bug loads the models
 
     return comment_on(project, entry, issue, now)

@@ -7,10 +7,10 @@ from datetime import UTC, timedelta, tzinfo
 from itertools import islice
 from pathlib import Path
 
-from bot.identity import check_before_import
+from bot.intake.identity import check_before_import
 from bot.project import Project
-from bot.rules import without_own_work
 from bot.store.absences import Why
+from bot.suggestions.rules import without_own_work
 from connectors.errors import InputError
 from connectors.exports.dates import DateOrder
 from connectors.exports.files import Fault, export_files, read_export

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from connectors.errors import InputError
-from models.progress import Spread
+from models.progress import Mapper
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -14,7 +14,7 @@ R = TypeVar("R")
 IN_FLIGHT = 64
 
 
-def spread_over(address: str) -> Spread:
+def cluster_map(address: str) -> Mapper:
     """Without an address, the work is done here."""
 
     def on_cluster(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from bot.automation import is_program
+from bot.intake.automation import is_program
 from bot.project import Project
 from connectors.issue import Issue
 

@@ -1,15 +1,14 @@
-"""The Jinja templates in `bot/views/`. What goes into HTML is escaped."""
+"""Rendering the HTML templates of the page and the report. Every value that goes into one is escaped."""
 
-import json
 from datetime import datetime
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from connectors.note import one_line
 
 _environment = Environment(
-    loader=PackageLoader("bot", "views"),
-    autoescape=select_autoescape(),
+    loader=PackageLoader("bot.web"),
+    autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -19,7 +18,6 @@ _environment.filters |= {
     "percent": lambda chance: f"{chance:.0%}",
     "day": lambda when: datetime.strftime(when, "%Y-%m-%d"),
     "line": one_line,
-    "toml": lambda value: json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f"),
 }
 
 

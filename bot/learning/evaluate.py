@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.comment import Comment, write_comment
-from bot.encoders import EncoderChoice
+from bot.learning.encoders import EncoderChoice
+from bot.learning.promotion import promote
 from bot.project import Project
-from bot.promotion import promote
+from bot.suggestions.comment import Comment, write_comment
 from bot.triage import Triage, triage_all
 from connectors.errors import InputError
 from connectors.issue import Issue

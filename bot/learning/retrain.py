@@ -7,14 +7,14 @@ from contextlib import closing
 from datetime import datetime
 from functools import partial
 
-from bot.cluster import spread_over
 from bot.config import Config
-from bot.encoders import EncoderChoice, prune_encoders
+from bot.learning.cluster import cluster_map
+from bot.learning.encoders import EncoderChoice, prune_encoders
+from bot.learning.promotion import Parts, promote
 from bot.mapping import unmapped
 from bot.project import Project, Workspace
-from bot.promotion import Parts, promote
-from bot.scorecard import settle_files
 from bot.store.versions import Version
+from bot.suggestions.scorecard import settle_files
 from connectors.errors import DamagedModel, InputError, RepositoryError
 from models.labels.scales import scales
 from models.model import MODEL, Model
@@ -36,7 +36,7 @@ def retrain_all(
     address = "" if config.encoder.shared else config.dask_scheduler
     names = [project.name for project in workspace.projects(name)]
     with workspace.retraining():
-        results = spread_over(address)(partial(_retrain_by_name, config, as_of, silent if address else progress), names)
+        results = cluster_map(address)(partial(_retrain_by_name, config, as_of, silent if address else progress), names)
         for trained, result in zip(names, results, strict=True):
             yield trained, result
             if isinstance(result, Version) and result.version == 1 and (fault := result.summary.get("unreadable")):

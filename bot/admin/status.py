@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from bot.intake.quotes import exposed_quotes
 from bot.project import Project
-from bot.quotes import exposed_quotes
-from bot.scorecard import quiet_kinds
 from bot.store.absences import Why
 from bot.store.outbox import State
+from bot.suggestions.scorecard import quiet_kinds
 
 
 def status(project: Project) -> dict[str, Any]:

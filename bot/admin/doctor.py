@@ -7,9 +7,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.identity import check_in
+from bot.intake.identity import check_in
+from bot.intake.pauses import backing_off
 from bot.mapping import SETTINGS, unmapped
-from bot.pauses import backing_off
 from bot.project import Project
 from connectors.errors import InputError, nearest
 from connectors.git.links import fixing_commits

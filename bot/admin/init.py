@@ -1,5 +1,6 @@
 """`bot init`: from a tracker's address to a commented configuration."""
 
+import json
 import os
 import re
 from collections.abc import Callable
@@ -11,9 +12,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_plus
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from bot.config import read_token, variable_name, web_address
 from bot.mapping import propose_classes
-from bot.templates import render
 from connectors.detect import Detected, detect
 from connectors.errors import InputError, Refused, RepositoryError, TrackerError, nearest
 from connectors.git.mirror import is_url
@@ -74,8 +76,7 @@ def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue)
         dialogue.say(f"{setting.capitalize()}: {', '.join(classes) or 'none'}")
     name = re.sub(r"[^a-z0-9]+", "-", key.lower()).strip("-") or "project"
     found = {"detected": detected, "vocabulary": vocabulary, "severity_field": severity_field, "scales": scales}
-    text = render(
-        "config.toml.jinja",
+    text = _render(
         **found,
         answers=_quoting(_code(answers, path, dialogue), public, dialogue),
         name=name,
@@ -85,6 +86,19 @@ def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     dialogue.say(f"Wrote {path}. Read it, then run: bot sync, bot retrain, bot doctor, bot report")
+
+
+def _render(**values: object) -> str:
+    templates = Environment(
+        loader=PackageLoader("bot.admin", "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["line"] = one_line
+    templates.filters["toml"] = lambda value: json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return templates.get_template("config.toml.jinja").render(values)
 
 
 def _checked(check: Callable[[str], str], value: str, name: str) -> str:

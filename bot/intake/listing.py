@@ -9,8 +9,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 
+from bot.intake.receiving import look_up, receive
 from bot.project import Project
-from bot.receiving import look_up, receive
 from bot.store.absences import Absence, Why
 from bot.store.issues import Stamp
 from connectors.errors import NoProject, Unreadable

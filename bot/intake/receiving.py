@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from bot.identity import check_namesakes
+from bot.intake.identity import check_namesakes
 from bot.project import Project
-from bot.rules import without_own_work
-from bot.scorecard import settle
 from bot.store.absences import Absence, Why
+from bot.suggestions.rules import without_own_work
+from bot.suggestions.scorecard import settle
 from connectors.errors import ServerFault, Unreadable
 from connectors.issue import Issue, same_issue
 from connectors.note import MARKER

@@ -5,9 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from bot.evaluate import Replayed, replay
+from bot.learning.evaluate import Replayed, replay
 from bot.project import Project
-from bot.templates import render
+from bot.web.rendering import render
 from connectors.errors import InputError
 from models.progress import Progress
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import inf
 
-from bot.choices import refresh_choices
-from bot.identity import check_in
-from bot.listing import hide_everything, reconcile, retry_unreadable
-from bot.pauses import backing_off
+from bot.intake.choices import refresh_choices
+from bot.intake.identity import check_in
+from bot.intake.listing import hide_everything, reconcile, retry_unreadable
+from bot.intake.pauses import backing_off
+from bot.intake.receiving import receive, set_aside
 from bot.project import Project
-from bot.receiving import receive, set_aside
 from bot.store.cursors import Cursor
 from connectors.errors import NoProject
 from connectors.tracker import Page

@@ -21,7 +21,7 @@ FIELD_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
-class Features:
+class Vectorizer:
     terms: dict[str, float]  # to IDF, in column order
     facts: list[str]
     spellings: dict[str, dict[str, str]]
@@ -29,7 +29,7 @@ class Features:
     axes: Weights
 
     @classmethod
-    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> "Features":
+    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> "Vectorizer":
         """Unless `combined`, a row is the whole embedding and nothing else."""
         spellings, centre = old_spellings(issues), vectors.mean(axis=0)
         _, strengths, axes = np.linalg.svd(vectors - centre, full_matrices=False)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bot.importing import listed
+from bot.intake.importing import listed
 from connectors.errors import InputError
 from connectors.exports.files import Fault, export_files, read_export
 from connectors.issue import Issue, rewind

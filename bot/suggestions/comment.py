@@ -7,9 +7,9 @@ from itertools import groupby, islice
 from typing import Any
 from urllib.parse import quote
 
+from bot.intake.quotes import may_quote
 from bot.project import Project
-from bot.quotes import may_quote
-from bot.rules import CHANGED, Finding, planned
+from bot.suggestions.rules import CHANGED, Finding, planned
 from bot.triage import SHOWN_FILES, Triage
 from connectors.issue import Issue
 from connectors.note import Citation, FileName, Line, Note, Quote, Span

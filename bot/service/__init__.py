@@ -1,0 +1,1 @@
+"""The long-running bot: its scheduler, monitoring and log."""

@@ -1,0 +1,1 @@
+"""What the bot says: each kind of suggestion, the comment, the `apply` rules and the scorecard."""
