@@ -40,14 +40,14 @@ INELIGIBLE: list[dict[str, Any]] = [{"restricted": True}, {"kind": "Task"}, {"ke
 # `bot poll` in a loop, with the pauses between retries and after a bad login cut short, to keep the campaign brief.
 INSTANCE = """
 import logging, sys, time, types, tenacity.nap
-import bot.pauses
+import bot.intake.pauses
 from pathlib import Path
 from bot.config import load_config
 from bot.intake.poller import poll
 from bot.project import Workspace
 from connectors.errors import TrackerError
 tenacity.nap.time = types.SimpleNamespace(sleep=lambda seconds: None)
-bot.pauses.AFTER_BAD_LOGIN = (0, 0, 0.5)
+bot.intake.pauses.AFTER_BAD_LOGIN = (0, 0, 0.5)
 logging.disable(logging.WARNING)
 project = Workspace(load_config(Path(sys.argv[1]))).project("app")
 while True:
