@@ -4,6 +4,8 @@ A corpus is `NAME.issues.jsonl.gz`, with `NAME.fixes.jsonl.gz` for scoring, and 
 """
 
 import argparse
+import gzip
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -43,13 +45,19 @@ def open_corpus(arguments: argparse.Namespace, given: str) -> Corpus:
     key = next(record.project for record in read_export(export) if isinstance(record, Issue))
     config = {
         "data_dir": arguments.work / name,
-        "trackers": {"none": {"kind": "bugzilla", "url": "http://tracker.invalid/"}},
+        "trackers": {"none": {"kind": tracker_kind(export), "url": "http://tracker.invalid/"}},
         "projects": {name: {"tracker": "none", "key": key, "repositories": [repository] if repository else []}},
     }
     project = Workspace(Config.model_validate(config)).project(name)
     if not project.issues.count():
         import_files(project, [export])
     return Corpus(name, project, time_cut(project.issues.all()))
+
+
+def tracker_kind(export: Path) -> str:
+    """Names the tracker that a corpus came from. Each line is in that tracker's REST shape, and Jira's has `fields`."""
+    with gzip.open(export) as lines:
+        return "jira" if "fields" in json.loads(lines.readline()) else "bugzilla"
 
 
 def print_row(*cells: object) -> None:

@@ -1,26 +1,13 @@
-"""The supported trackers. A client is imported on first use, as most commands need none."""
+"""The registry of supported trackers. `connectors/kind.py` explains how to add one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from pkgutil import resolve_name
+from connectors.bugzilla.kind import Bugzilla
+from connectors.jira.kind import Jira
+from connectors.kind import TrackerKind
 
-from connectors.bugzilla.render import render as render_bugzilla
-from connectors.jira.render import render as render_jira
-from connectors.note import Note
-from connectors.tracker import Site, Tracker
-
-
-@dataclass(frozen=True)
-class Kind:
-    client: str
-    render: Callable[[Note], str]
-    page: str  # between the tracker's address and an issue's key
-
-    def connect(self, site: Site, project: str) -> Tracker:
-        return resolve_name(self.client)(site, project)
-
-
-KINDS = {
-    "bugzilla": Kind("connectors.bugzilla.client:BugzillaTracker", render_bugzilla, "/show_bug.cgi?id="),
-    "jira": Kind("connectors.jira.client:JiraTracker", render_jira, "/browse/"),
+TRACKER_KINDS: dict[str, TrackerKind] = {
+    kind.name: kind
+    for kind in (
+        Bugzilla(),
+        Jira(),
+    )
 }

@@ -11,6 +11,8 @@ from connectors.issue import Comment, Issue
 Json = dict[str, Any]
 # What reading a record of the wrong shape raises.
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError, RecursionError)
+# The `Issue` attributes that an `Edit` can fill.
+FILLABLE = ("components", "severity", "priority")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Page:
 class Tracker(Protocol):
     """One project on one tracker."""
 
+    signed_in: bool  # whether the site has a token; without one the client is anonymous and can only read
     account: str | None  # the bot's own, as issues name it, where the tracker tells
     keys: tuple[str, ...]  # the project's present key or name, then any earlier ones that the tracker remembers
 
@@ -128,11 +131,6 @@ class Tracker(Protocol):
 
     def edit(self, issue: Issue, edit: Edit) -> None:
         """Sends one request, never repeated."""
-
-
-def front_page(url: str) -> str:
-    """A tracker's address without its last slash, or the path of Bugzilla's API."""
-    return url.rstrip("/").removesuffix("/rest").removesuffix("/rest.cgi")
 
 
 def moment(text: str) -> datetime:

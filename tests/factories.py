@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from connectors.issue import Issue
-from connectors.kinds import KINDS
+from connectors.kinds import TRACKER_KINDS
 from connectors.tracker import Site
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -30,7 +30,7 @@ def client(server, **changes):
         "user": sandbox.account if sandbox.dialect == "jira-cloud" else "",
     }
     project = changes.pop("project", sandbox.project)
-    tracker = KINDS[sandbox.dialect.partition("-")[0]].connect(Site(**site | changes), project)
+    tracker = TRACKER_KINDS[sandbox.dialect.partition("-")[0]].connect(Site(**site | changes), project)
     tracker.check_in()
     return tracker
 
@@ -84,7 +84,7 @@ def codebase(*folders, cache=None, excludes=()):
     return code
 
 
-def searcher(repo, issues=(), cache=None):
+def searcher(repo, issues=(), cache=None, kind=TRACKER_KINDS["bugzilla"]):
     from connectors.git.links import Linker
     from models.archive import Archive
     from models.localization.history import ChangeLog
@@ -97,7 +97,8 @@ def searcher(repo, issues=(), cache=None):
         CodeIndex(code, cache),
         ChangeLog(code.history, cache),
         archive,
-        Linker(cache).links(archive.issues, code.history),
+        Linker(cache, kind).links(archive.issues, code.history),
+        kind,
     )
 
 

@@ -16,12 +16,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.config import read_token, variable_name, web_address
 from bot.mapping import propose_classes
-from connectors.detect import Detected, detect
+from connectors.detect import detect
 from connectors.errors import InputError, Refused, RepositoryError, TrackerError, nearest
 from connectors.git.mirror import is_url
 from connectors.git.repository import Repository
 from connectors.issue import FIXED, is_bug_type
-from connectors.kinds import KINDS
+from connectors.kind import Detected
 from connectors.note import one_line
 from connectors.tracker import Site, Vocabulary
 from models.labels.scales import PRIORITY, SEVERITY, Scale
@@ -62,13 +62,13 @@ def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue)
         dialogue.say(f"Found {one_line(detected.name)} at {detected.url}")
         answers = _account(answers, detected, dialogue)
         site = Site(detected.url, read_token(answers.token_env or "", "--token-env"), answers.user or "")
-        key = _project(answers.project, KINDS[detected.kind].connect(site, "").projects(), address, dialogue)
+        key = _project(answers.project, detected.kind.connect(site, "").projects(), address, dialogue)
         severity_field, vocabulary = _survey(detected, site, key)
         public = _is_public(detected, site, key)
     except TrackerError as error:
         raise InputError(f"{FLAGS.get(error.setting, 'the URL')}: {error}") from None
     scales = {
-        "severities": _scale(SEVERITY, vocabulary.severities, ordered=detected.kind == "bugzilla"),
+        "severities": _scale(SEVERITY, vocabulary.severities, ordered=detected.kind.orders_severities),
         "priorities": _scale(PRIORITY, vocabulary.priorities, ordered=True),
     }
     for setting, scale in scales.items():
@@ -117,7 +117,7 @@ def _account(answers: Answers, detected: Detected, dialogue: Dialogue) -> Answer
         while user is None or (answers.user is None and not ADDRESS.fullmatch(user) and dialogue.interactive):
             user = dialogue.ask("E-mail address of the token's account, such as bot@example.org", "")
         if not ADDRESS.fullmatch(user):
-            raise InputError("--user: Jira Cloud needs the e-mail address of the token's account")
+            raise InputError(f"--user: {detected.name} needs the e-mail address of the token's account")
     elif user and not token_env:
         raise InputError("--user: it names the account that a token belongs to, so give --token-env too")
     return replace(answers, token_env=token_env, user=user)
@@ -146,7 +146,7 @@ def _survey(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
     """With the id of the custom field that holds the severity, where the project uses one."""
 
     def read(severity_field: str) -> Vocabulary:
-        tracker = KINDS[detected.kind].connect(replace(site, severity_field=severity_field), key)
+        tracker = detected.kind.connect(replace(site, severity_field=severity_field), key)
         tracker.check_in()
         return tracker.vocabulary()
 
@@ -161,7 +161,7 @@ def _survey(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
 def _is_public(detected: Detected, site: Site, key: str) -> bool:
     if not site.token:
         return True
-    tracker = KINDS[detected.kind].connect(site, key)
+    tracker = detected.kind.connect(site, key)
     tracker.check_in()
     first = next(
         (issue for page in islice(tracker.changed(None), 1) for issue in page.issues if not issue.restricted), None

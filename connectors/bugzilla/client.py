@@ -24,7 +24,6 @@ from connectors.tracker import (
     Rights,
     Site,
     Vocabulary,
-    front_page,
     moment,
     page_of,
     read_alone,
@@ -57,8 +56,9 @@ class _Session(requests.Session):
 
 
 class BugzillaTracker:
-    def __init__(self, site: Site, product: str) -> None:
+    def __init__(self, site: Site, product: str, front_page: str) -> None:
         self.site, self.product = site, product
+        self.signed_in = bool(site.token)
         host = urlsplit(site.url).hostname or ""
         usual = next((auth for domain, auth in AUTH_BY_DOMAIN.items() if host.endswith(domain)), "parameter")
         auth = usual if site.auth == "auto" else site.auth
@@ -75,9 +75,9 @@ class BugzillaTracker:
             return url, with_retries(lambda: self._guarded(lambda: library(api_key=key or None)))._backend
 
         try:
-            self._url, self._rest = connect(f"{front_page(site.url)}/rest")
+            self._url, self._rest = connect(f"{front_page}/rest")
         except Refused:  # a server without URL rewriting
-            self._url, self._rest = connect(f"{front_page(site.url)}/rest.cgi")
+            self._url, self._rest = connect(f"{front_page}/rest.cgi")
         self._verified = False
         self._wanted = ",".join(filter(None, [WANTED, site.severity_field]))
         self.account = site.user or None
@@ -86,7 +86,7 @@ class BugzillaTracker:
         self._others: set[str] = set()  # logins that are known not to be the bot's
 
     def check_in(self) -> datetime:
-        if not self._verified and self.site.token and self.site.user and not self._signed_in_as(self.site.user):
+        if not self._verified and self.signed_in and self.site.user and not self._signed_in_as(self.site.user):
             raise BadCredentials(f"the API key does not belong to {self.site.user}", "user")
         self._verified = True
         self._check_product()
@@ -118,7 +118,7 @@ class BugzillaTracker:
 
     def rights(self) -> Rights:
         """Whoever is signed in may comment, unless the product has a group for that, which the API does not show."""
-        if not self.site.token:
+        if not self.signed_in:
             return Rights(False, False)
         users = self._get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
         return Rights(True, any(g["name"] == "editbugs" for user in users for g in user.get("groups", ())) or None)
@@ -167,7 +167,7 @@ class BugzillaTracker:
 
     def is_own(self, account: str) -> bool:
         """Without `user`, the bot learns its own login by asking about each one that might be it."""
-        if self.site.token and not self.account and account not in self._others:
+        if self.signed_in and not self.account and account not in self._others:
             if self._signed_in_as(account):
                 self.account = account
             else:
@@ -229,7 +229,7 @@ class BugzillaTracker:
         return next(map(self._parse, self._complete(self._ours(bugs))), None)
 
     def _parse(self, bug: Json) -> Issue | None:
-        if self.site.token and "groups" not in bug:
+        if self.signed_in and "groups" not in bug:
             raise Unreadable("the tracker did not say whether it is restricted")
         issue = parse_bug(bug, self.site.severity_field)
         return issue if self.site.covers(issue.components) else None

@@ -2,17 +2,13 @@
 
 import re
 
-from connectors.note import Citation, FileName, Note, Quote, Span, one_line
+from connectors.note import Citation, FileName, Quote, Span, one_line
 
 # Bugzilla turns these into links; an invisible word joiner after them keeps quoted text plain.
 LINK_START = re.compile(r"(?i)\b(?:bugs?|comment|attachment)(?=\s*#?\s*\d)|:(?=//)|@")
 
 
-def render(note: Note) -> str:
-    return note.render(_span)
-
-
-def _span(span: Span) -> str:
+def render_span(span: Span) -> str:
     match span:
         case Quote(text):
             return LINK_START.sub("\\g<0>\u2060", one_line(text))

@@ -12,27 +12,13 @@ from zlib import crc32
 from connectors.cache import Cache, Memo
 from connectors.git.codebase import LandedCommit
 from connectors.issue import Issue
+from connectors.kind import TrackerKind
 
 MOST_FILES = 30
 MOST_ISSUES = 3
 LATEST_FOLLOW_UP = 365 * 86_400
-END = r"(?![\w%]|[.,:/-]\d)"  # the number is not part of a version, date or hash
+MENTIONS_CACHE = "mentions-2"
 
-JIRA_KEY = re.compile(r"(?i)(?<![a-z0-9])([a-z][a-z0-9_]{1,30})[- ](\d{1,8})(?![a-z0-9]|\.\d)")
-BUG_NUMBERS = re.compile(
-    rf"""(?ix)
-    (?:\b(?:bugs?|bugzilla|bz|defect|b(?==))[\s:=\#-]{{0,4}}(?:id[\s:=]{{0,3}})?
-      | \b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?)(?:\s+for)?[\s:]{{0,3}}\#
-      | show_bug\.cgi\?id= | bugzil\.la/ )
-    (\d{{1,8}}(?:(?:\s*,\s*|\s+and\s+|\s*&\s*)\#?\d{{3,8}}){{0,20}}){END}
-    | (?<![\w\]])\[\#?(\d{{1,8}})\]"""
-)
-# On its own, a number must be too long to be a count or a year, or be tagged (pr1234), or open the message.
-BARE_NUMBER = re.compile(
-    r"(?i)(?:(?<![\w.@/=+-])(?<!\(#)(?<!revision )(?<!request #)(?<!line )(?=\d{5})"
-    r"|\A\s*#?|\b[a-z]{2,3} ?#|\bpr|\bb[a-z]{2})"
-    rf"(\d{{4,8}}){END}"
-)
 TRAILER = re.compile(r"(?im)^[ \t]{0,8}(?:git-svn-id:|svn path=|change-id:|signed-off-by:|co-authored-by:).*")
 BLAMED = re.compile(r"(?i)\b(?:caused|introduced|broken) (?:by|in) (?:the fix for |bug )?\S*\d")
 REVERT = re.compile(r"(?i)\A\W*(?:[\w-]+\d\W+)?(?:revert|back(?:ed|ing)? ?out\b|roll(?:ed|ing)? ?back\b)")
@@ -58,17 +44,21 @@ class Link:
 
 
 class Linker:
-    """It reads each commit and each state of an issue once. A pattern's first group is an issue's number or key."""
+    """Finds the commits that were made for issues, from commit messages and from the issues' comments.
 
-    def __init__(self, cache: Cache, patterns: Sequence[str] = ()) -> None:
-        self._cache, self._patterns = cache, patterns
+    `patterns` are the project's own ways to name an issue, each with the number or key as its first group. A linker
+    that is kept reads each commit, and each state of an issue, only once.
+    """
+
+    def __init__(self, cache: Cache, kind: TrackerKind, patterns: Sequence[str] = ()) -> None:
+        self._cache, self._kind, self._patterns = cache, kind, patterns
         self._cited = Memo(cache, "cited-fixes-1", _cited_fixes)
         self._commits = _Commits(())
 
     def links(self, issues: Sequence[Issue], history: Sequence[LandedCommit], keys: Sequence[str] = ()) -> list[Link]:
-        """Every commit made for one of the issues. `keys` are all that their Jira project has had."""
-        by_key = _by_every_key(issues, keys)
-        commits = self._read(history, tuple(sorted({key.rpartition("-")[0] for key in by_key})))
+        """Links each issue to every commit made for it. `keys` are all the keys that the project has had."""
+        by_key = {key: issue for issue in issues for key in self._kind.every_key(issue.key, keys)}
+        commits = self._read(history, tuple(sorted({self._kind.key_prefix(key) for key in by_key})))
         links: dict[tuple[str, str], Link] = {}
 
         def add(issue: Issue, commit: LandedCommit, known: float) -> None:
@@ -88,13 +78,14 @@ class Linker:
                         add(issue, commit, max(commit.landed, time))
         return list(links.values())
 
-    def _read(self, history: Sequence[LandedCommit], projects: tuple[str, ...]) -> "_Commits":
-        """Where the history has only grown, only the new commits are read."""
-        if self._commits.projects != projects or history[: len(self._commits.history)] != self._commits.history:
-            self._commits = _Commits(projects)
+    def _read(self, history: Sequence[LandedCommit], prefixes: tuple[str, ...]) -> "_Commits":
+        """Reads the messages of a history. Where it has only grown since the last call, only the new ones are read."""
+        if self._commits.prefixes != prefixes or history[: len(self._commits.history)] != self._commits.history:
+            self._commits = _Commits(prefixes)
         new = history[len(self._commits.history) :]
-        kind = f"mentions-1-{crc32(repr((projects, self._patterns)).encode())}"
-        readings = Memo(self._cache, kind, partial(_reading, projects, self._patterns)).of([c.id for c in new], new)
+        name = f"{MENTIONS_CACHE}-{crc32(repr((self._kind.name, prefixes, self._patterns)).encode())}"
+        read = partial(_reading, self._kind, prefixes, self._patterns)
+        readings = Memo(self._cache, name, read).of([commit.id for commit in new], new)
         self._commits.extend(new, readings)
         return self._commits
 
@@ -102,8 +93,8 @@ class Linker:
 class _Commits:
     """What a history's messages say. Prefixes and `mentioned` are only of the commits that could be fixes."""
 
-    def __init__(self, projects: tuple[str, ...]) -> None:
-        self.projects = projects
+    def __init__(self, prefixes: tuple[str, ...]) -> None:
+        self.prefixes = prefixes
         self.history: list[LandedCommit] = []
         self.reverted: dict[str, float] = {}
         self.by_prefix: dict[str, list[LandedCommit]] = defaultdict(list)
@@ -120,38 +111,26 @@ class _Commits:
                 self.mentioned += [(commit, key) for key in named]
 
 
-def _by_every_key(issues: Sequence[Issue], project_keys: Sequence[str]) -> dict[str, Issue]:
-    """A renamed project keeps its issues' numbers, and older commits name them under the old key."""
-    by_key, prefixes = {issue.key: issue for issue in issues}, {key.upper() for key in project_keys}
-    for issue in issues if len(prefixes) > 1 else ():
-        prefix, _, number = issue.key.rpartition("-")
-        if prefix in prefixes:
-            by_key |= {f"{other}-{number}": issue for other in prefixes}
-    return by_key
-
-
-def _reading(projects: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
+def _reading(kind: TrackerKind, prefixes: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
     """Whether it is a revert, with the commits that it undoes or else the issues that it names. Empty for neither."""
     undone = REVERTED.findall(commit.message)
     is_revert = bool(undone or REVERT.match(commit.message))
-    named = undone if is_revert else sorted(mentions(commit.message, projects, patterns))
+    named = undone if is_revert else sorted(mentions(commit.message, kind, prefixes, patterns))
     return json.dumps([is_revert, named]).encode() if is_revert or named else b""
 
 
-def mentions(text: str, projects: Iterable[str], patterns: Sequence[str] = ()) -> set[str]:
-    """The issue keys that a text names. `projects` are Jira project keys; an empty one stands for Bugzilla."""
+def mentions(text: str, kind: TrackerKind, prefixes: Iterable[str], patterns: Sequence[str] = ()) -> set[str]:
+    """Finds the keys of the issues that a text names, among those whose `kind.key_prefix` is one of `prefixes`.
+
+    An issue that is only blamed, as in "caused by bug 12", does not count.
+    """
     text = BLAMED.sub("", TRAILER.sub("", text[:10_000]))
-    keys = set()
-    for project in projects:
-        numbers = [match[1] or "" for pattern in patterns for match in re.finditer(pattern, text)]
-        if project:
-            numbers += [number for name, number in JIRA_KEY.findall(text) if name.upper() == project]
-        else:
-            numbers += re.findall(r"\d+", " ".join(map(" ".join, BUG_NUMBERS.findall(text))))
-            numbers += BARE_NUMBER.findall(text)
-        prefix = f"{project}-" if project else ""
-        keys |= {f"{prefix}{int(number)}" if number.isdecimal() else number.upper() for number in numbers}
-    return keys
+    by_pattern = [match[1] or "" for pattern in patterns for match in re.finditer(pattern, text)]
+    return {
+        f"{prefix}{int(name)}" if name.isdecimal() else name.upper()
+        for prefix in prefixes
+        for name in by_pattern + kind.numbers_named(text, prefix)
+    }
 
 
 def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) -> dict[str, list[LandedCommit]]:

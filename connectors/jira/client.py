@@ -26,6 +26,7 @@ WANTED = (
 class JiraTracker:
     def __init__(self, site: Site, project: str) -> None:
         self.site, self.project = site, project.upper()
+        self.signed_in = bool(site.token)
         self._rest = Rest(site)
         self._cloud = self._rest.cloud
         self.account: str | None = None
@@ -38,7 +39,7 @@ class JiraTracker:
         self._filter = (f" AND component in ({listed})" if listed else "") + (f" AND ({site.jql})" if site.jql else "")
 
     def check_in(self) -> datetime:
-        if self.site.token:  # an expired Cloud token makes searches run anonymously, and succeed
+        if self.signed_in:  # an expired Cloud token makes searches run anonymously, and succeed
             try:
                 self.account = account(self._rest.get("myself"))
             except Refused as error:
@@ -249,7 +250,7 @@ class JiraTracker:
         except Hidden:
             return None
         except BadCredentials:
-            if self.site.token:
+            if self.signed_in:
                 raise
             return None  # Data Center asks an anonymous reader of a restricted issue to sign in
 
@@ -259,7 +260,7 @@ class JiraTracker:
 
         An anonymous reader needs none. Nor does Data Center, which leaves `security` out unless it is set.
         """
-        if not self._cloud or not self.site.token:
+        if not self._cloud or not self.signed_in:
             return None
         return "issuerestriction" if self._record.get("simplified") else "security"
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from connectors.note import Citation, FileName, Note, Quote, Span, one_line
+from connectors.note import Citation, FileName, Quote, Span, one_line
 
 ACTIVE = re.compile(
     r"[\[\]{}!|]"  # mentions, links, macros, images, tables
@@ -15,15 +15,11 @@ JOINED = re.compile(r"[:;](?=-?[()PpD]|//)")
 ENDS_A_LINK = re.compile(r"[\[\]|]")
 
 
-def render(note: Note) -> str:
-    return note.render(_span)
-
-
 def _escape(text: str) -> str:
     return ACTIVE.sub(r"\\\g<0>", JOINED.sub("\\g<0>\u2060", text.replace("\\", "/")))
 
 
-def _span(span: Span) -> str:
+def render_span(span: Span) -> str:
     match span:
         case Quote(text):
             return _escape(one_line(text))

@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import pytest
 
+from connectors.bugzilla.kind import Bugzilla
 from connectors.cache import NoCache
 from connectors.errors import RepositoryError
 from connectors.git.links import Linker, fixing_commits, mentions
 from connectors.git.mirror import is_url, update_mirror
 from connectors.git.repository import Repository
 from connectors.issue import Comment
+from connectors.jira.kind import Jira
 from tests.factories import Repo, codebase, day, issue
 
 
@@ -125,12 +127,13 @@ def test_urls_are_told_from_paths():
     ],
 )
 def test_bug_numbers_in_messages(message, expected):
-    assert mentions(message, [""]) == expected
+    assert mentions(message, Bugzilla(), [""]) == expected
 
 
 def test_jira_keys_and_configured_patterns():
-    assert mentions("key-12: see /browse/KEY-13, not OTHERKEY-14, KEY-1.5 or #15", ["KEY"]) == {"KEY-12", "KEY-13"}
-    assert mentions("ticket/7", ["KEY"], [r"ticket/(\d+)"]) == {"KEY-7"}
+    message = "key-12: see /browse/KEY-13, not OTHERKEY-14, KEY-1.5 or #15"
+    assert mentions(message, Jira(), ["KEY-"]) == {"KEY-12", "KEY-13"}
+    assert mentions("ticket/7", Jira(), ["KEY-"], [r"ticket/(\d+)"]) == {"KEY-7"}
 
 
 def test_what_counts_as_a_fix(repo):
@@ -152,7 +155,7 @@ def test_what_counts_as_a_fix(repo):
     bugs = [issue(number, state="resolved", resolution="FIXED") for number in range(1, 6)] + [issue(6)]
     bugs[3] = replace(bugs[3], comments=(Comment("1", "a", day(21), f"Fixed in main/{silent[:10]}"),))
     bugs[4] = replace(bugs[4], comments=(Comment("2", "a", day(21), f"This was caused by commit {culprit}"),))
-    links = Linker(NoCache()).links(bugs, codebase(repo.folder).history)
+    links = Linker(NoCache(), Bugzilla()).links(bugs, codebase(repo.folder).history)
 
     def known(when):
         return {
@@ -164,7 +167,7 @@ def test_what_counts_as_a_fix(repo):
 
 
 def test_a_linker_that_is_kept_follows_new_commits_reverts_and_a_rewritten_history(repo):
-    linker, bugs = Linker(NoCache()), [issue(id, "Crash", filed=0) for id in (11, 12)]
+    linker, bugs = Linker(NoCache(), Bugzilla()), [issue(id, "Crash", filed=0) for id in (11, 12)]
 
     def linked():
         links = linker.links(bugs, codebase(repo.folder).history)

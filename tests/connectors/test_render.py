@@ -3,10 +3,11 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from connectors.bugzilla.render import render as bugzilla
-from connectors.jira.render import render as jira
+from connectors.bugzilla.kind import Bugzilla
+from connectors.jira.kind import Jira
 from connectors.note import MARKER, Citation, FileName, Note, Quote
 
+bugzilla, jira = Bugzilla().render, Jira().render
 HOSTILE = st.lists(
     st.sampled_from(
         ["[~admin]", "{code}", "!x.png!", "\\", "\n", "\0", "|", "*", MARKER, "bug 12", " ", "a", "@all", "\u202e"]

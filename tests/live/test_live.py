@@ -16,7 +16,7 @@ from bot.suggestions.rules import made
 from connectors.detect import detect
 from connectors.errors import BadCredentials, TrackerError
 from connectors.issue import rewind
-from connectors.kinds import KINDS
+from connectors.kinds import TRACKER_KINDS
 from connectors.note import MARKER
 from connectors.tracker import Edit, Site
 
@@ -29,7 +29,7 @@ on_bugzilla = pytest.mark.skipif(
 
 def connect(project=None, **changes):
     site = {"url": LIVE["url"], "token": LIVE["token"], "user": LIVE.get("user", "")} | changes
-    tracker = KINDS[LIVE["kind"]].connect(Site(**site), project or LIVE["project"])
+    tracker = TRACKER_KINDS[LIVE["kind"]].connect(Site(**site), project or LIVE["project"])
     tracker.check_in()
     return tracker
 
@@ -171,7 +171,7 @@ def test_a_restricted_bugzilla_bug_is_hidden_or_marked():
 
 def test_the_tracker_is_detected_and_lists_its_values():
     tracker = connect()
-    assert detect(LIVE["url"]).kind == LIVE["kind"] and LIVE["project"] in tracker.projects()
+    assert detect(LIVE["url"]).kind.name == LIVE["kind"] and LIVE["project"] in tracker.projects()
     vocabulary = tracker.vocabulary()
     assert vocabulary.priorities and vocabulary.resolutions and set(vocabulary.statuses.values()) == {True, False}
     assert tracker.rights().comment
