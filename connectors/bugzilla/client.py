@@ -1,83 +1,27 @@
-"""One Bugzilla product, through python-bugzilla's REST backend."""
+"""The `Tracker` client for Bugzilla."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
-from typing import Any, TypeVar
-from urllib.parse import urlsplit
-
-import requests
-from bugzilla import Bugzilla
-from bugzilla.exceptions import BugzillaError, BugzillaHTTPError
 
 from connectors.bugzilla.parse import FIELDS, UNSET, parse_bug
+from connectors.bugzilla.rest import Deleted, Rest
 from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable, nearest
 from connectors.issue import Comment, Issue
 from connectors.note import MARKER
-from connectors.tracker import (
-    Choices,
-    Edit,
-    Json,
-    Page,
-    Rights,
-    Site,
-    Vocabulary,
-    moment,
-    page_of,
-    read_alone,
-)
-from connectors.transport import http_failure, network_failure, read_anonymously, with_retries
-
-T = TypeVar("T")
+from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
+from connectors.transport import read_anonymously
 
 BATCH = 100  # more ids than this can overrun a server's limit on URL length
 WANTED = ",".join([*FIELDS, "id,creator,creation_time,last_change_time,status,is_open,dupe_of,groups"])
-BAD_LOGIN = (300, 301, 305, 306, 307, 410)
-NO_SUCH_BUG, UNSEEN = 101, (100, 102)
-AUTH_BY_DOMAIN = {".mozilla.org": "header", ".redhat.com": "bearer"}
-
-
-class _Deleted(Hidden):
-    """Bugzilla says that the bug does not exist, rather than that this account may not see it."""
-
-
-class _Session(requests.Session):
-    """The library takes its time-out from the environment alone."""
-
-    def __init__(self, timeout: float) -> None:
-        super().__init__()
-        self.timeout = timeout
-
-    def request(self, *args: Any, **kwargs: Any) -> requests.Response:
-        kwargs["timeout"] = self.timeout
-        return super().request(*args, **kwargs)
 
 
 class BugzillaTracker:
     def __init__(self, site: Site, product: str, front_page: str) -> None:
         self.site, self.product = site, product
         self.signed_in = bool(site.token)
-        host = urlsplit(site.url).hostname or ""
-        usual = next((auth for domain, auth in AUTH_BY_DOMAIN.items() if host.endswith(domain)), "parameter")
-        auth = usual if site.auth == "auto" else site.auth
-        session = _Session(site.timeout)
-        if site.token and auth == "header":
-            session.headers["X-BUGZILLA-API-KEY"] = site.token
-        if site.token and auth == "bearer":
-            session.headers["Authorization"] = f"Bearer {site.token}"
-        key = site.token if auth == "parameter" else ""
-
-        def connect(url: str) -> tuple[str, Any]:
-            library = partial(Bugzilla, url, use_creds=False, force_rest=True, requests_session=session)
-            # The library's public calls neither batch nor return a new comment's id, so requests go to its backend.
-            return url, with_retries(lambda: self._guarded(lambda: library(api_key=key or None)))._backend
-
-        try:
-            self._url, self._rest = connect(f"{front_page}/rest")
-        except Refused:  # a server without URL rewriting
-            self._url, self._rest = connect(f"{front_page}/rest.cgi")
+        self._rest = Rest(site, front_page)
         self._verified = False
         self._wanted = ",".join(filter(None, [WANTED, site.severity_field]))
         self.account = site.user or None
@@ -90,17 +34,17 @@ class BugzillaTracker:
             raise BadCredentials(f"the API key does not belong to {self.site.user}", "user")
         self._verified = True
         self._check_product()
-        return moment(self._get("time")["db_time"])
+        return moment(self._rest.get("time")["db_time"])
 
     def projects(self) -> dict[str, str]:
-        products = self._get("product", type="accessible", include_fields="name")["products"]
+        products = self._rest.get("product", type="accessible", include_fields="name")["products"]
         return {product["name"]: product["name"] for product in products}
 
     def vocabulary(self) -> Vocabulary:
-        fields = {field["name"]: field for field in self._get("field/bug", exclude_fields="values")["fields"]}
+        fields = {field["name"]: field for field in self._rest.get("field/bug", exclude_fields="values")["fields"]}
 
         def values(name: str) -> list[Json]:
-            found = self._get(f"field/bug/{name}")["fields"][0].get("values", []) if name in fields else []
+            found = self._rest.get(f"field/bug/{name}")["fields"][0].get("values", []) if name in fields else []
             return [value for value in found if value["name"] and value["name"].lower() not in UNSET]
 
         def names(name: str) -> list[str]:
@@ -120,7 +64,7 @@ class BugzillaTracker:
         """Whoever is signed in may comment, unless the product has a group for that, which the API does not show."""
         if not self.signed_in:
             return Rights(False, False)
-        users = self._get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
+        users = self._rest.get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
         return Rights(True, any(g["name"] == "editbugs" for user in users for g in user.get("groups", ())) or None)
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
@@ -147,18 +91,18 @@ class BugzillaTracker:
         return listed
 
     def read(self, id: str) -> Issue | None:
-        return read_alone(lambda: self._read(id), probe=lambda: self._get("time"))
+        return read_alone(lambda: self._read(id), probe=lambda: self._rest.get("time"))
 
     def has_left(self, id: str) -> bool:
         try:
-            (bug,) = self._get(f"bug/{int(id)}", include_fields="id,product,component")["bugs"]
+            (bug,) = self._rest.get(f"bug/{int(id)}", include_fields="id,product,component")["bugs"]
         except Refused as error:
-            return isinstance(error, _Deleted)
+            return isinstance(error, Deleted)
         components = bug["component"] if isinstance(bug["component"], list) else [bug["component"]]
         return not self._ours([bug]) or not self.site.covers(components)
 
     def anyone_may_read(self, id: str) -> bool:
-        reply = read_anonymously(f"{self._url}/bug/{int(id)}", self.site.timeout, include_fields="id")
+        reply = read_anonymously(self._rest.url(f"bug/{int(id)}"), self.site.timeout, include_fields="id")
         return isinstance(reply, dict) and bool(reply.get("bugs"))
 
     def choices(self) -> Choices:
@@ -178,23 +122,22 @@ class BugzillaTracker:
         return next((c for c in issue.comments if MARKER in c.text and self.is_own(c.author)), None)
 
     def reword(self, issue: Issue, comment: Comment, text: str) -> None:
-        """Only Mozilla's EditComments extension can do this. Stock Bugzilla answers that it has no such call."""
-        self._guarded(lambda: self._rest._put(f"editcomments/comment/{int(comment.id)}", {"new_comment": text}))
+        self._rest.edit_comment(int(comment.id), text)
 
     def post(self, issue: Issue, text: str) -> str:
         body = {"comment": text, "is_markdown": False} | ({"is_private": True} if self.site.visibility else {})
-        return str(self._guarded(lambda: self._rest._post(f"bug/{int(issue.id)}/comment", body)["id"]))
+        return self._rest.add_comment(int(issue.id), body)
 
     def edit(self, issue: Issue, edit: Edit) -> None:
         names = {"severity": self.site.severity_field or "severity", "priority": "priority", "components": "component"}
         body = {names[field]: value for field, value in edit.fields.items()}
         if edit.tags:
             body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in edit.tags)
-        self._guarded(lambda: self._rest._put(f"bug/{int(issue.id)}", body))
+        self._rest.update_bug(int(issue.id), body)
 
     def _check_product(self) -> None:
         """A search finds nothing, and reports no error, in a product or component that it does not know."""
-        products = self._get("product", names=self.product, include_fields="name,components")["products"]
+        products = self._rest.get("product", names=self.product, include_fields="name,components")["products"]
         if not products:
             raise NoProject(
                 f"this account sees no product named {self.product!r}: was it renamed, or access taken away?"
@@ -214,16 +157,16 @@ class BugzillaTracker:
     def _active_values(self, field: str) -> tuple[str, ...]:
         """The field's own record lists disabled values too, and stock Bugzilla does not mark them there."""
         with suppress(Refused):
-            if active := self._get(f"field/bug/{field}/values").get("values"):
+            if active := self._rest.get(f"field/bug/{field}/values").get("values"):
                 return tuple(active)
         with suppress(Refused):
-            fields = self._get(f"field/bug/{field}")["fields"]
+            fields = self._rest.get(f"field/bug/{field}")["fields"]
             return tuple(v["name"] for found in fields for v in found.get("values", ()) if v.get("is_active", True))
         return ()
 
     def _read(self, id: str) -> Issue | None:
         try:
-            bugs = self._get(f"bug/{int(id)}", include_fields=self._wanted)["bugs"]
+            bugs = self._rest.get(f"bug/{int(id)}", include_fields=self._wanted)["bugs"]
         except Hidden:
             return None
         return next(map(self._parse, self._complete(self._ours(bugs))), None)
@@ -237,9 +180,9 @@ class BugzillaTracker:
     def _signed_in_as(self, login: str) -> bool:
         """Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`."""
         try:
-            return self._get("whoami")["name"].lower() == login.lower()
+            return self._rest.get("whoami")["name"].lower() == login.lower()
         except Refused:
-            return bool(self._get("valid_login", login=login)["result"])
+            return bool(self._rest.get("valid_login", login=login)["result"])
 
     def _search(self, fields: str, limit: int, after: int, **filters: str) -> tuple[list[Json], int]:
         """One page of bugs, and the id after which the next begins. That is `after` itself at the end.
@@ -248,7 +191,7 @@ class BugzillaTracker:
         """
         query = {"product": self.product, "include_fields": fields, "limit": limit, "order": "bug_id", **filters}
         query |= {"component": list(self.site.components)} if self.site.components else {}
-        bugs = self._get("bug", **query, f1="bug_id", o1="greaterthan", v1=after)["bugs"]
+        bugs = self._rest.get("bug", **query, f1="bug_id", o1="greaterthan", v1=after)["bugs"]
         last = max((bug["id"] for bug in bugs), default=after)
         if bugs and last <= after:
             raise TrackerError("this Bugzilla ignores paging by bug id")
@@ -274,7 +217,7 @@ class BugzillaTracker:
         if not ids:
             return {}
         try:
-            bugs = self._get(f"bug/{ids[0]}/{part}", ids=ids[1:], **params)["bugs"]
+            bugs = self._rest.get(f"bug/{ids[0]}/{part}", ids=ids[1:], **params)["bugs"]
         except Hidden:  # one unreadable bug fails the whole batch
             if not (half := len(ids) // 2):
                 return {}
@@ -282,36 +225,3 @@ class BugzillaTracker:
         if part == "history":
             return {bug["id"]: bug["history"] for bug in bugs}
         return {int(id): entry["comments"] if part == "comment" else entry for id, entry in bugs.items()}
-
-    def _get(self, path: str, **params: object) -> Json:
-        return with_retries(lambda: self._guarded(lambda: self._rest._get(path, params)))
-
-    def _guarded(self, request: Callable[[], T]) -> T:
-        try:
-            return request()
-        except BugzillaError as error:
-            failure = _by_code(error.code or 0, str(error).replace(self.site.token or "\0", "[key]"))
-        except BugzillaHTTPError as error:
-            failure = _by_status(error.response)
-        except AttributeError as error:  # the library trips over a reply whose JSON is not an object
-            cause = error.__context__
-            failure = _by_status(cause.response) if isinstance(cause, BugzillaHTTPError) else network_failure(error)
-        except (requests.RequestException, KeyError, TypeError, ValueError) as error:
-            failure = network_failure(error)
-        raise failure  # outside the handlers, so that no chained exception carries the key
-
-
-def _by_status(response: requests.Response) -> TrackerError:
-    """For a failure without Bugzilla's own error code, which alone can say that a bug is gone."""
-    failure = http_failure(response)
-    return Refused("no Bugzilla REST API answers there (HTTP 404)") if isinstance(failure, Hidden) else failure
-
-
-def _by_code(code: int, message: str) -> TrackerError:
-    if code in BAD_LOGIN:
-        return BadCredentials(f"Bugzilla refused the login: {message}")
-    if code < 0 or code == 100500:  # faults of the server itself
-        return ServerFault(message)
-    if code == NO_SUCH_BUG:
-        return _Deleted(message)
-    return Hidden(message) if code in UNSEEN else Refused(message)

@@ -28,7 +28,7 @@ class Rest:
         connect = partial(
             JIRA, site.url, {"headers": ENGLISH}, max_retries=0, timeout=site.timeout, logging=False, **auth
         )
-        self._jira = with_retries(lambda: self._guarded(connect))
+        self._jira = with_retries(lambda: self._translating_errors(connect))
         self.cloud = self._jira.deploymentType == "Cloud"
         self.replied_at = ""  # the last reply's Date header
 
@@ -42,18 +42,19 @@ class Rest:
                 return entries
 
     def get(self, path: str, **params: object) -> Any:
-        return with_retries(lambda: self._guarded(lambda: self._send("GET", path, params=params)))
+        return with_retries(lambda: self._translating_errors(lambda: self._send("GET", path, params=params)))
 
     def write(self, method: str, path: str, **arguments: Any) -> Any:
         """Sends one request, which is never repeated."""
-        return self._guarded(lambda: self._send(method, path, **arguments))
+        return self._translating_errors(lambda: self._send(method, path, **arguments))
 
     def url(self, path: str) -> str:
-        return self._jira._get_url(path)
+        return f"{self._jira.server_url}/rest/api/2/{path}"
 
     def _send(self, method: str, path: str, **arguments: Any) -> Any:
-        """The library wraps neither the changelog nor comment properties, so requests go to its session."""
+        """Sends one request, and gives the reply's JSON."""
         try:
+            # No public call gives the changelog, comment properties or a reply's headers, nor the session itself.
             response = self._jira._session.request(method, self.url(path), **arguments)
         except JIRAError as error:
             if error.response is not None and error.status_code == 401 and self.site.token and "issue/" in path:
@@ -67,7 +68,7 @@ class Rest:
             raise ValueError("not Jira's JSON")
         return reply
 
-    def _guarded(self, request: Callable[[], T]) -> T:
+    def _translating_errors(self, request: Callable[[], T]) -> T:
         try:
             return request()
         except JIRAError as error:

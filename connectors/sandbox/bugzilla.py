@@ -96,10 +96,7 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
     if request.method == "POST":
         return _add_comment(sandbox, ids[0], request.body, signed_in)
     if request.method == "PUT":
-        if not signed_in or "edit" in sandbox.denied:
-            return _error(401, 115, "Only a user with the required permissions may change that field.")
-        sandbox.edit(ids[0], sandbox.account, **request.body)
-        return Reply({"bugs": [{"id": int(ids[0])}]})
+        return _update(sandbox, ids[0], request.body, signed_in)
     if part == "comment":
         return Reply({"bugs": {bug.id: {"comments": _comments(bug, signed_in)} for bug in bugs}, "comments": {}})
     if part == "history":
@@ -107,6 +104,14 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
     if part == "attachment":
         return Reply({"attachments": {}, "bugs": {bug.id: _attachments(bug) for bug in bugs}})
     return Reply({"bugs": [_bug(sandbox, bug, request) for bug in bugs], "faults": []})
+
+
+def _update(sandbox: Sandbox, id: str, body: Json, signed_in: bool) -> Reply:
+    if not signed_in or "edit" in sandbox.denied:
+        return _error(401, 115, "Only a user with the required permissions may change that field.")
+    fields = {FIELDS[name]: (value,) if name == "component" else value for name, value in body.items() if name != "ids"}
+    sandbox.edit(id, sandbox.account, **fields)
+    return Reply({"bugs": [{"id": int(id)}]})
 
 
 def _add_comment(sandbox: Sandbox, id: str, body: Json, signed_in: bool) -> Reply:

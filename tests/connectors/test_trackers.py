@@ -13,6 +13,7 @@ from connectors.issue import Attachment, rewind
 from connectors.note import MARKER
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Reply, Sandbox
+from connectors.tracker import Edit
 from tests.factories import client, day, issue
 
 
@@ -188,6 +189,17 @@ def test_a_post_is_never_repeated(server, failure):
     with pytest.raises(Unavailable):
         tracker.post(filed, "Advice")
     assert server.sandbox.bot_comments("1") == ["Advice"]
+
+
+@pytest.mark.parametrize("failure", [None, Reply({}, 429), Reply({}, 503, {"Retry-After": "1"}), Reply([], 401)])
+def test_an_edit_is_one_request_and_its_failure_holds_no_token(server, failure):
+    filed, tracker = server.sandbox.add(issue(1)), client(server)
+    server.intercept = lambda _request, carry_out: carry_out() and failure
+    with pytest.raises(TrackerError) as caught:
+        tracker.edit(filed, Edit({"priority": "High", "components": "UI"}, ()))
+    assert [request.method for request in server.requests if request.method != "GET"] == ["PUT"]
+    assert (server.sandbox.issues["1"].priority, server.sandbox.issues["1"].components) == ("High", ("UI",))
+    assert server.sandbox.token not in "".join(traceback.format_exception(caught.value))
 
 
 def test_an_overlong_comment_is_refused_for_good(server):
