@@ -118,7 +118,7 @@ def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
     for change in reversed(history[len(kept) :]):
         values[change.field] = _undo(values.get(change.field, getattr(issue, change.field)), change)
     if issue.history is None and moment is None:
-        values = dict.fromkeys(("severity", "priority", "op_sys", "platform", "assignee", "whiteboard"), "")
+        values = dict.fromkeys(("kind", "severity", "priority", "op_sys", "platform", "assignee", "whiteboard"), "")
         values |= dict.fromkeys(LIST_FIELDS, ())
     if moment is None or (not issue.changes("state") and (issue.resolved or until) > until):
         values["state"] = "open"

@@ -37,12 +37,18 @@ def serve_exports(paths: Sequence[Path], dialect: Dialect, port: int, held: int)
             time.sleep(0.2)
             requests, server.requests = server.requests, []
             if waiting and any("last_change_time" in r.query or "updated >=" in r.get("jql") for r in requests):
-                bug = rewind(waiting.pop())
+                bug = _as_filed(waiting.pop())
                 filed.append(sandbox.add(replace(bug, created=sandbox.now(), updated=sandbox.now(), attachments=())))
                 print(f"\nFiled {filed[-1].key}: {one_line(bug.summary)}", flush=True)
             for issue in [issue for issue in filed if sandbox.bot_comments(issue.id)]:
                 filed.remove(issue)
                 print(f"\nComment on {issue.key}:\n{sandbox.bot_comments(issue.id)[0]}", flush=True)
+
+
+def _as_filed(issue: Issue) -> Issue:
+    """Rewinds an issue to its filing. Without a history it keeps its final type, since it must be filed as one."""
+    filed = rewind(issue)
+    return replace(filed, kind=issue.kind) if issue.history is None else filed
 
 
 def _with_history(issue: Issue) -> Issue:
@@ -53,5 +59,5 @@ def _with_history(issue: Issue) -> Issue:
         name: getattr(issue, name)
         for name in ("severity", "priority", "components", "versions", "state", "resolution", "duplicate_of")
     }
-    filed = replace(rewind(issue), comments=issue.comments, attachments=issue.attachments)
+    filed = replace(_as_filed(issue), comments=issue.comments, attachments=issue.attachments)
     return replace(edited(filed, issue.resolved or issue.updated, issue.key, **final), updated=issue.updated)

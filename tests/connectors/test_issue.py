@@ -49,6 +49,13 @@ def test_without_history_final_values_are_labels_but_not_features():
     assert rewind(final, day(10)).is_fixed
 
 
+def test_the_type_as_filed_comes_from_the_history_and_is_blank_without_one():
+    retyped = edited(issue(1, kind="Bug"), day(2), "triager", kind="Improvement")
+    exported = replace(retyped, history=None)
+    assert (rewind(retyped).kind, rewind(exported).kind) == ("Bug", "")
+    assert rewind(exported, day(3)).kind == "Improvement"  # a later moment still has its label
+
+
 def test_a_component_renamed_since_the_move_is_still_undone():
     moved = issue(1, components=("New name",), history=(Change(day(2), "a", "components", "General", "Old name"),))
     assert rewind(moved).components == ("General",)

@@ -3,6 +3,9 @@
 import gzip
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -10,9 +13,10 @@ import requests
 
 from connectors.bugzilla.parse import parse_bug
 from connectors.issue import Attachment, rewind
+from connectors.jira.kind import Jira
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Sandbox
-from connectors.tracker import Edit, Rights
+from connectors.tracker import Edit, Rights, Site
 from tests.factories import client, day, issue
 
 
@@ -128,3 +132,19 @@ def test_jira_requests_and_replies_follow_the_specification(shared, dialect, fil
         if request.method != "GET" and dialect == "jira-cloud":  # Data Center's calls a property's JSON a string
             check(request.body, operation["requestBody"]["content"])
     assert len({request.path for request, _ in exchanges}) >= 8
+
+
+def test_the_sandbox_command_serves_the_types_of_an_export_that_has_no_history(tmp_path):
+    export = tmp_path / "issues.csv"
+    rows = [f"P-{n},{n},Help,2020-01-0{n} 10:00,{kind}\n" for n, kind in enumerate(["Task", "Bug", "Defect"], 1)]
+    export.write_text("Issue key,Issue id,Summary,Created,Issue Type\n" + "".join(rows))
+    command = [sys.executable, "-m", "bot", "sandbox", export, "--port", "0", "--new", "1"]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True) as sandbox:
+        try:
+            tracker = Jira().connect(Site(sandbox.stdout.readline().split()[-1]), "P")
+            tracker.check_in()
+            list(tracker.changed(day(0)))  # a poll, after which the newest bug is filed afresh
+            next(line for line in sandbox.stdout if line.startswith("Filed"))
+            assert [tracker.read(id).kind for id in "123"] == ["Task", "Bug", "Defect"]
+        finally:
+            sandbox.kill()
