@@ -14,10 +14,19 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared():
-    """Recorded replies, API specifications and real exports, which are not part of this repository."""
+    """Gives the folder of reference data: recorded replies, API specifications and real exports.
+
+    It is not part of this repository, so tests skip where it is absent. In CI they fail if it is there but unreadable.
+    """
     folder = Path(os.environ.get("TRIAGE_BOT_REFERENCE", Path(__file__).parents[2] / "shared"))
-    if not (folder / "trackers").is_dir():
-        pytest.skip("TRIAGE_BOT_REFERENCE does not name the reference data")
+    try:
+        for part in ("trackers", "exports", "corpora"):
+            list((folder / part).iterdir())
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and not os.path.lexists(folder):
+            pytest.skip("TRIAGE_BOT_REFERENCE does not name the reference data")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"the reference data cannot be read: {error}")
     return folder
 
 

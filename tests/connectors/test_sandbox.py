@@ -21,7 +21,9 @@ from tests.factories import client, day, issue
 
 
 def recording(shared, prefix):
-    return json.loads(next((shared / "trackers/bugzilla-recordings").glob(f"{prefix}-*")).read_text())
+    files = list((shared / "trackers/bugzilla-recordings").glob(f"{prefix}-*"))
+    assert files, f"recording {prefix} is missing from the reference data"
+    return json.loads(files[0].read_text())
 
 
 def shape(value, path=""):
