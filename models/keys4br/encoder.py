@@ -16,7 +16,7 @@ from connectors.cache import Cache, cached
 from connectors.errors import DamagedModel
 from models.arrays import Array
 from models.keys4br import base
-from models.keys4br.folder import RECIPE, Recipe, read_encoder, write_encoder
+from models.keys4br.folder import RECIPE, Recipe, embedding_caches, read_encoder, write_encoder
 from models.keys4br.texts import TuningTexts, encoder_sentences
 from models.progress import Mapper, Progress, silent
 from models.settings import EncoderSettings
@@ -49,7 +49,7 @@ class Encoder:
             vectors = chain.from_iterable(mapper(partial(_vectors, self.folder, self.recipe), chunks))
             yield from progress(zip(missing, vectors, strict=True), "Embedding", len(missing))
 
-        found = cached(self._cache, f"embedding-{self.version}", by_key, compute)
+        found = cached(self._cache, embedding_caches(self.version)[0], by_key, compute)
         self._remembered.update({report: np.frombuffer(found[key], "<f4") for report, key in keys.items()})
         return np.array([self._remembered[report] for report in reports])
 

@@ -47,6 +47,14 @@ def read_encoder(folder: Path) -> tuple[Recipe, dict[str, Array]]:
     raise DamagedModel(f"the encoder in {folder} is missing or damaged: run `bot retrain`")
 
 
+def embedding_caches(version: str) -> tuple[str, ...]:
+    """Names the caches that may hold an encoder's vectors: the one in use, and then those of earlier releases.
+
+    A new name is needed whenever the text that the encoder reads of a report changes.
+    """
+    return f"embedding-2-{version}", f"embedding-{version}"
+
+
 def is_intact(folder: Path) -> bool:
     try:
         read_encoder(folder)

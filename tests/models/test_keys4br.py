@@ -88,6 +88,16 @@ def test_tuning_uses_key_sentences_only_when_enough_bugs_have_keywords():
     assert (whole.source, whole.pairs[0]) == ("whole reports", ("Crash The proxy drops a socket. Thanks a lot.", ""))
 
 
+def test_key_sentences_are_not_cut_at_the_projects_own_abbreviations():
+    texts = {
+        n: f"The proxy of env. Number{n} drops a socket when the window is closed by someone" for n in range(1, 41)
+    }
+    archive = Archive(issue(n, "Crash", text) for n, text in texts.items())
+    keywords = {str(n): {"proxi", "socket"} for n in texts}
+    assert tuning_texts(archive, keywords, {}, EncoderSettings()).pairs == [(text, "Crash") for text in texts.values()]
+    assert encoder_sentences(archive.reports[0], EncoderSettings())[1] == "The proxy of env."
+
+
 def test_adalora_reallocates_its_ranks_down_to_the_budget(tmp_path, tiny_roberta):
     recipe = tuned(tmp_path, tiny_roberta, epochs=10).recipe
     assert recipe.steps == 40 and recipe.losses[1] < recipe.losses[0]

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 
 from models.text.markup import LONGEST, flatten
 from models.text.report import Report
-from models.text.sentences import sentences
+from models.text.sentences import learn_abbreviations, sentences
 from models.text.series import TextSeries, pack
 from models.text.tokens import count_terms, terms
 from models.text.traces import find_traces, replace_traces
@@ -165,6 +167,53 @@ def test_identifiers_are_split_stemmed_and_kept_whole():
 def test_sentences_survive_abbreviations_lists_and_wrapped_lines():
     text = "It fails, e.g. On save in\nthe editor. Why?\n1. Open Foo.java\n2. Save"
     assert sentences(text) == ["It fails, e.g. On save in the editor.", "Why?", "1. Open Foo.java", "2. Save"]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["it hangs.", "then it exits"],
+        ["We upgraded to 3.4.3.", "It broke."],
+        ['It says "no disk."', "Why?"],
+        ["See http://x.test/page?id=1 and run(a.b?(c):d).", "Thanks"],
+        ["Steps: 1. Open it 10. Close it.", "Done."],
+    ],
+)
+def test_a_sentence_ends_at_its_stop_but_not_inside_a_word_or_after_an_item_number(expected):
+    assert sentences(" ".join(expected)) == expected
+
+
+@given(st.lists(st.sampled_from([*".!?)\"' \n\t", "e.g.", "1.", "word", "Word"]) | st.text(max_size=3)).map("".join))
+def test_splitting_into_sentences_loses_no_word_and_cuts_none(text):
+    assert [word for sentence in sentences(text) for word in sentence.split(" ")] == text.split()
+
+
+def test_a_line_too_long_to_be_prose_is_left_whole():
+    assert [len(sentence) for sentence in sentences("Go. " * 25_000 + "\nGo. Go.")] == [99_999, 3, 3]
+
+
+def test_a_projects_own_abbreviation_is_learnt_and_a_word_that_ends_one_sentence_is_not():
+    texts = [
+        f"Build {n} fails when the env. variable is missing from the shell that starts the server" for n in range(30)
+    ]
+    learnt = learn_abbreviations([*texts, "It ate my ox. then it died"])
+    text = "Set the env. Variable for the ox. Then run"
+    assert sentences(text, learnt) == ["Set the env. Variable for the ox.", "Then run"]
+    assert sentences(text) == ["Set the env.", "Variable for the ox.", "Then run"]
+    assert sentences(text, learn_abbreviations([])) == sentences(text)
+
+
+def test_splitting_sentences_loads_no_heavy_library_and_leaves_nltk_importable():
+    script = """
+import sys
+from models.text.sentences import sentences
+assert sentences("It fails. Why?") == ["It fails.", "Why?"]
+assert not {"nltk", "sklearn", "scipy.stats"} & sys.modules.keys()
+import nltk
+assert nltk.wordpunct_tokenize("It fails.") == ["It", "fails", "."]
+assert sentences("It fails. Why?") == ["It fails.", "Why?"]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @given(st.lists(st.dictionaries(st.sampled_from("abcdef"), st.integers(1, 4)), min_size=1, max_size=8), st.data())
