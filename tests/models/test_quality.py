@@ -13,10 +13,11 @@ from models.quality.completeness import items_held
 from models.quality.features.linguistic import readability_of
 from models.quality.features.registry import Q2P, features_of
 from models.quality.features.reporter import network_position
+from models.quality.features.wordnet import sense_counts
 from models.quality.forest import Forest
 from models.quality.model import train_quality, warning_threshold
 from models.skill import CannotTrain
-from tests.factories import Repo, day, issue, search
+from tests.factories import MemoryCache, Repo, day, issue, search
 
 
 def features(found):
@@ -99,9 +100,21 @@ def test_clustering_tendency(tmp_path):
     assert features_of(Ranking(found, listed, listed / 3))["ct"] == pytest.approx(2 * own / 3, abs=1e-5) != shared
 
 
+def write_wordnet(folder, **parts):
+    """An index line has the word, its part of speech, its senses, no pointers, its senses again, and their offsets."""
+    for part, senses in parts.items():
+        lines = [f"{word} {part[0]} {count} 0 {count} 0" + " 00001740" * count for word, count in senses.items()]
+        (folder / f"index.{part}").write_text("\n".join(["  1 licence", *lines, ""]))
+
+
+def test_a_damaged_wordnet_leaves_polysemy_out_with_a_warning(tmp_path, monkeypatch, caplog):
+    (tmp_path / "index.noun").write_text("fig n four\n")
+    monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
+    assert sense_counts(MemoryCache()) == {} and "cannot be read" in caplog.text
+
+
 def test_linguistic_features(fruit, tmp_path, monkeypatch):
-    (tmp_path / "index.noun").write_text("  1 licence\nfig n 4 2 x\nplum n 1 1 x\n")
-    (tmp_path / "index.verb").write_text("fig v 2 1 x\nfalls v 3 1 x\n")
+    write_wordnet(tmp_path, noun={"fig": 4, "plum": 1, "fall": 9}, verb={"fig": 2, "falls": 3})
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
     found = features(search(fruit, "My fig falls on a plum and it"))
     check(found, word_num=8, word_length_max=5, word_length_mean=22 / 8, same_word_num=2, diff_word_num=1)
@@ -140,6 +153,17 @@ def test_position_in_the_comment_network():
     assert position["eigenvector"] == pytest.approx(0.6116, abs=1e-4)
     check(network_position(edges, "c"), closeness=3 / 5, coreness=1, betweenness=0)
     check(network_position(edges, "x"), in_largest=0)
+
+
+def test_betweenness_counts_every_pair_and_shares_out_equally_short_paths():
+    edges = [(name, hub) for name in "abc" for hub in ("me", "rival")] + [("x", "me"), ("y", "me")]
+    # Half of each of the 3 pairs among a, b and c; x with y; and each of x and y with a, b, c and the rival.
+    check(network_position(edges, "me"), betweenness=1.5 + 1 + 2 * 4)
+
+
+def test_eigenvector_centrality_is_found_where_two_groups_are_almost_equally_dense():
+    edges = [(f"{hub}{n}", hub) for hub, size in (("me", 100), ("rival", 99)) for n in range(size)]
+    assert 0.5 < network_position(edges, "me")["eigenvector"] <= sqrt(0.5)  # a star's centre, in the limit
 
 
 def test_experience_and_fix_history_count_only_the_past(fruit):

@@ -1,13 +1,11 @@
 """How ambiguous the report's wording is, and how hard it is to read."""
 
-import os
 import re
-from functools import cache
 from math import nan, sqrt
-from pathlib import Path
 
 from models.localization.ranking import Ranking
 from models.quality.features.summary import QualityFeatures, summarise
+from models.quality.features.wordnet import sense_counts
 from models.text.sentences import sentences
 
 WORD = re.compile(r"[A-Za-z]+")
@@ -28,8 +26,8 @@ def linguistic(ranking: Ranking) -> QualityFeatures:
     features = summarise("word_length", [len(word) for word in words])
     features |= {"word_num": len(words), "same_word_num": shared, "diff_word_num": len(search.report.terms) - shared}
     features |= {name: sum(map(set(members.split()).__contains__, words)) for name, members in CLOSED_CLASSES.items()}
-    meanings = _meanings(os.environ.get("WNSEARCHDIR", "/usr/share/wordnet"))
-    return features | summarise("polysemy", [count for word in words if (count := meanings.get(word, 0)) > 1])
+    senses = sense_counts(search.code.index.cache)
+    return features | summarise("polysemy", [count for word in words if (count := senses.get(word, 0)) > 1])
 
 
 def readability(ranking: Ranking) -> QualityFeatures:
@@ -52,16 +50,3 @@ def readability_of(text: str) -> QualityFeatures:
         "ari": 4.71 * letters + 0.5 * per_sentence - 21.43,
         "coleman_liau": 5.88 * letters - 29.6 / per_sentence - 15.8,
     }
-
-
-@cache
-def _meanings(folder: str) -> dict[str, int]:
-    """Senses of each word in WordNet's index files, where they are installed."""
-    counts: dict[str, int] = {}
-    for part in ("noun", "verb", "adj", "adv"):
-        index = Path(folder, f"index.{part}")
-        for line in index.read_text().splitlines() if index.exists() else ():
-            if not line.startswith(" "):
-                word, _, senses, _ = line.split(" ", 3)
-                counts[word] = counts.get(word, 0) + int(senses)
-    return counts

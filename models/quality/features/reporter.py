@@ -1,8 +1,10 @@
 """The reporter's experience: their earlier bugs, and their place in the network of who comments to whom."""
 
+from collections import defaultdict
+from typing import Any
+
 import numpy as np
 
-from models.arrays import Array
 from models.localization.history import DAY
 from models.localization.ranking import Ranking
 from models.quality.features.summary import QualityFeatures
@@ -34,48 +36,56 @@ def experience(ranking: Ranking) -> QualityFeatures:
 
 
 def network_position(edges: list[tuple[str, str]], person: str) -> QualityFeatures:
-    """An edge runs from a commenter to the reporter. Apart from the degrees, direction is ignored."""
-    people = {name: number for number, name in enumerate(sorted({name for edge in edges for name in edge}))}
-    if person not in people:
+    """Measures how central a person is in the network whose edges run from a commenter to a reporter.
+
+    Apart from the degrees, direction is ignored. Someone outside the network has 0 for everything.
+    """
+    if not any(person in edge for edge in edges):
         return dict.fromkeys(NETWORK, 0)
-    me, directed = people[person], np.zeros((len(people), len(people)))
-    for source, target in edges:
-        directed[people[source], people[target]] = 1
-    graph = np.maximum(directed, directed.T)
-    distances, routes = _shortest_routes(graph)
-    reached, near = np.isfinite(distances[me]), graph[me] > 0
-    through = (distances[:, [me]] + distances[[me]] == distances) & np.outer(*[reached & (distances[me] > 0)] * 2)
-    central = np.ones(len(graph))
-    for _ in range(100):
-        central += graph @ central
-        central /= np.linalg.norm(central)
-    values = (
-        directed[:, me].sum(),
-        directed[me].sum(),
-        directed[:, me].sum() + directed[me].sum(),
-        reached.sum() == np.isfinite(distances).sum(axis=1).max(),
-        graph[near][:, near].sum() / max(near.sum() * (near.sum() - 1), 1),
-        _coreness(graph, me),
-        (reached.sum() - 1) / distances[me, reached].sum(),
-        (np.outer(routes[me], routes[me])[through] / routes[through]).sum() / 2,
-        central[me],
+    import networkx as nx  # slow to import, and many reporters are outside the network
+
+    directed = nx.DiGraph(edges)
+    graph = nx.Graph(directed.edges)
+    reached = nx.node_connected_component(graph, person)
+    measures = {
+        "in_degree": directed.in_degree(person),
+        "out_degree": directed.out_degree(person),
+        "total_degree": directed.degree(person),
+        "in_largest": len(reached) == max(map(len, nx.connected_components(graph))),
+        "clustering": nx.clustering(graph, person),
+        "coreness": nx.core_number(graph)[person],
+        "closeness": nx.closeness_centrality(graph, person, wf_improved=False),
+        "betweenness": _betweenness(graph, person),
+        "eigenvector": _eigenvector_centrality(graph, person),
+    }
+    return {name: float(measures[name]) for name in NETWORK}
+
+
+def _betweenness(graph: Any, person: str) -> float:
+    """Adds up, over all pairs of other people, the share of their shortest paths that pass through the person."""
+    import networkx as nx
+
+    if graph.degree(person) < 2 or nx.clustering(graph, person) == 1:
+        return 0  # no shortest path needs them
+    # networkx searches from every node. Those with the same neighbours add the same amount, so one stands for all.
+    alike = defaultdict(list)
+    for other in graph:
+        if other != person:
+            alike[frozenset(graph[other])].append(other)
+    sources_by_count = defaultdict(list)
+    for group in alike.values():
+        sources_by_count[len(group)].append(group[0])
+    return sum(
+        count * nx.betweenness_centrality_subset(graph, sources, graph)[person]
+        for count, sources in sources_by_count.items()
     )
-    return dict(zip(NETWORK, map(float, values), strict=True))
 
 
-def _shortest_routes(graph: Array) -> tuple[Array, Array]:
-    """For each pair of nodes, their distance and the number of routes of that length."""
-    routes = frontier = np.eye(len(graph))
-    distances, steps = np.where(routes > 0, 0, np.inf), 0
-    while (frontier := frontier @ graph * (routes == 0)).any():
-        steps += 1
-        routes, distances = routes + frontier, np.where(frontier > 0, steps, distances)
-    return distances, routes
+def _eigenvector_centrality(graph: Any, person: str) -> float:
+    """Finds it by power iteration, which settles too slowly to be exact where two groups are almost equally dense."""
+    import networkx as nx
 
-
-def _coreness(graph: Array, node: int) -> int:
-    kept, core = np.ones(len(graph), bool), 0
-    while kept[node]:
-        weak = kept & (graph @ kept <= core)
-        kept, core = kept & ~weak, core + (not weak.any())
-    return core
+    try:
+        return nx.eigenvector_centrality(graph, max_iter=100, tol=1e-9)[person]
+    except nx.PowerIterationFailedConvergence:
+        return nx.eigenvector_centrality(graph, max_iter=10_000, tol=1e-5)[person]
