@@ -53,13 +53,17 @@ def paired(measure: str, scores: Array, trivial: Array) -> Skill:
 
 
 def auc_skill(scores: Array, truth: Array) -> Skill:
-    """AUC, with the Mann-Whitney standard error that it has under chance. Cases are those of the rarer class."""
-    yes, no = scores[truth], np.sort(scores[~truth])
-    if not len(yes) or not len(no):
+    """Measures how well the scores separate the true cases from the false, as the area under the ROC curve.
+
+    The error is the Mann-Whitney standard error under chance, and the cases counted are those of the rarer class.
+    """
+    from sklearn.metrics import roc_auc_score  # slow to import, and triage does not need it
+
+    positives, negatives = int(truth.sum()), int((~truth).sum())
+    if not positives or not negatives:
         return Skill("AUC", 0.5, 0.5, 0.5, 0)
-    beaten = (np.searchsorted(no, yes, "left") + np.searchsorted(no, yes, "right")) / 2
-    error = ((len(scores) + 1) / (12 * len(yes) * len(no))) ** 0.5
-    return Skill("AUC", float(beaten.mean() / len(no)), 0.5, error, min(len(yes), len(no)))
+    error = ((len(scores) + 1) / (12 * positives * negatives)) ** 0.5
+    return Skill("AUC", float(roc_auc_score(truth, scores)), 0.5, error, min(positives, negatives))
 
 
 def validation_start(count: int) -> int:

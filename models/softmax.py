@@ -7,11 +7,6 @@ import numpy as np
 from models.arrays import Array
 
 
-def softmax(scores: Array) -> Array:
-    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
 def fit(
     features: list[Array],
     right: list[Array],

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from connectors.issue import Issue
-from models import softmax
 from models.arrays import Array, best_first
 from models.built_in import BUILT_IN
 from models.duplicates.neighbours import Neighbours
 from models.skill import FEWEST_CASES, CannotTrain, Skill, earned_threshold, paired
+from models.softmax import fit, fit_binary
 from models.text.report import Report
 
 LISTED = 10
@@ -60,7 +60,7 @@ class DuplicateModel:
         if not near.issues:
             return np.zeros(0)
         scores = self.scores(evidence(near))
-        return expit(_overall(near, scores) @ [self.weights[name] for name in OVERALL]) * softmax.softmax(scores)
+        return expit(_overall(near, scores) @ [self.weights[name] for name in OVERALL]) * softmax(scores)
 
     def scores(self, found: dict[str, Array]) -> Array:
         return np.sum([self.weights[name] * values for name, values in found.items()], axis=0)
@@ -78,12 +78,10 @@ def _overall(near: Neighbours, scores: Array) -> Array:
 
 def duplicate_groups(issues: Sequence[Issue]) -> dict[str, set[str]]:
     """For each key, all those that people have joined it with, directly or not."""
-    groups: dict[str, set[str]] = {}
-    for issue in issues:
-        for other in issue.duplicate_of:
-            joined = groups.get(other, {other}) | groups.get(issue.key, {issue.key})
-            groups |= dict.fromkeys(joined, joined)
-    return groups
+    import networkx as nx  # slow to import, and triage does not need it
+
+    links = nx.Graph([(issue.key, other) for issue in issues for other in issue.duplicate_of])
+    return {key: group for group in nx.connected_components(links) for key in group}
 
 
 def twins_among(near: Neighbours, groups: Mapping[str, set[str]]) -> Array:
@@ -97,9 +95,9 @@ def fit_weights(
     found = list(map(evidence, cases))
     names, tables = list(found[0]), [np.column_stack(list(each.values())) for each in found]
     start, start_overall = (np.array([prior.get(name, 0) for name in group], float) for group in (names, OVERALL))
-    which = softmax.fit(tables, list(twins), start, l2_penalty, positive=[name.startswith(LIKENESS) for name in names])
+    which = fit(tables, list(twins), start, l2_penalty, positive=[name.startswith(LIKENESS) for name in names])
     overall = np.array([_overall(case, table @ which) for case, table in zip(cases, tables, strict=True)])
-    whether = softmax.fit_binary(overall, np.array([marks.any() for marks in twins]), start_overall, l2_penalty)
+    whether = fit_binary(overall, np.array([marks.any() for marks in twins]), start_overall, l2_penalty)
     return dict(zip([*names, *OVERALL], np.append(which, whether).round(4).tolist(), strict=True))
 
 

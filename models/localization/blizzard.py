@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import coo_array
 
-from models.arrays import Array, best_first
+from models.arrays import Array
 from models.localization.search import Search, listed
 from models.localization.signals.fields import declarations
 from models.localization.signals.text import bm25, identifiers
@@ -44,18 +43,11 @@ def rewrite(search: Search) -> str:
 
 
 def page_rank(edges: Iterable[Edge], most: int) -> list[str]:
-    """The most central nodes of a directed graph."""
-    nodes: dict[str, int] = {}
-    pairs = [[nodes.setdefault(node, len(nodes)) for node in edge] for edge in dict.fromkeys(edges)]
-    if not pairs:
-        return []
-    sources, targets = np.array(pairs).T
-    flow = coo_array((1 / np.bincount(sources)[sources], (targets, sources)), (len(nodes), len(nodes))).tocsr()
-    weights = np.ones(len(nodes))
-    for _ in range(100):
-        weights = 1 - DAMPING + DAMPING * (flow @ weights)
-    names = list(nodes)
-    return [names[node] for node in best_first(weights, most)]
+    """Returns the nodes of a directed graph with the highest PageRank. A tie goes to the node that came first."""
+    import networkx as nx  # slow to import, and only this technique needs it
+
+    ranks = nx.pagerank(nx.DiGraph(list(edges)), DAMPING, max_iter=500, tol=1e-13)
+    return sorted(ranks, key=lambda node: -round(ranks[node], 9))[:most]
 
 
 def _calls(trace: Trace) -> Iterator[Edge]:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
-from models import softmax
 from models.arrays import Array, best_first, scaled
 from models.localization.search import Search
 from models.localization.signals import names, past, text
 from models.localization.signals.neighbours import folder_share
+from models.softmax import fit
 
 Signal = Callable[[Search], Array]
 
@@ -80,7 +81,7 @@ class Candidates:
 
     def chances(self, weights: Mapping[str, float]) -> Array:
         scores = self.features @ np.array([weights.get(name, 0) for name in self.names])
-        return softmax.softmax(scores) if len(scores) else scores
+        return softmax(scores) if len(scores) else scores
 
 
 def candidates(search: Search) -> Candidates:
@@ -104,7 +105,7 @@ def fit_weights(
     right = [np.isin(case.rows, rows) for case, rows in zip(cases, fixed, strict=True)]
     start = np.array([prior.get(name, 0) for name in cases[0].names], float)
     # Free weights score no better, and let correlated signals cancel in ways that break on unfamiliar code.
-    weights = softmax.fit(
+    weights = fit(
         [case.features for case in cases],
         right,
         start,
