@@ -18,8 +18,6 @@ STOP_WORDS = frozenset(
     with won would you your""".split()
 )
 
-_stemmer = Stemmer("english", 0)
-
 
 def words(text: str) -> list[str]:
     return WORD.findall(text)
@@ -29,7 +27,8 @@ def words(text: str) -> list[str]:
 def terms_of(word: str) -> tuple[str, ...]:
     """A compound identifier's last term is the whole of it."""
     parts = [part.lower() for part in PART.findall(word)] if word.isascii() else [word.lower()]
-    stems = tuple(_stemmer.stemWords([part for part in parts if len(part) > 1 and part not in STOP_WORDS]))
+    stemmer = Stemmer("english", 0)  # threads must not share one, and it is cheap to make
+    stems = tuple(stemmer.stemWords([part for part in parts if len(part) > 1 and part not in STOP_WORDS]))
     whole = word.replace("_", "").lower()
     return (*stems, whole) if len(whole) > 1 and parts != [whole] else stems
 

@@ -81,9 +81,10 @@ def declarations(path: str, text: str) -> dict[str, list[str]]:
     grammar = GRAMMAR_OF.get(path.rpartition(".")[2].lower())
     if not grammar:
         return {field: [text] if field == "comment" else [] for field in FIELDS}
-    parser, query = _tools(*grammar)
+    language, query = _compiled(*grammar)
     source = text.encode()
-    captures = QueryCursor(query).captures(parser.parse(source).root_node)
+    tree = Parser(language).parse(source)  # a parser has state, so threads must not share one
+    captures = QueryCursor(query).captures(tree.root_node)
     spans = {field: sorted(node.byte_range for node in captures.get(field, ())) for field in FIELDS}
     return {field: [source[start:end].decode(errors="replace") for start, end in spans[field]] for field in FIELDS}
 
@@ -97,6 +98,6 @@ def field_hits(search: Search, rows: Sequence[int]) -> dict[str, tuple[csr_array
 
 
 @cache
-def _tools(grammar: str, patterns: str) -> tuple[Parser, Query]:
+def _compiled(grammar: str, patterns: str) -> tuple[Language, Query]:
     language = Language(resolve_name(grammar)())
-    return Parser(language), Query(language, patterns)
+    return language, Query(language, patterns)
