@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from connectors.git.repository import git
+from connectors.git.command import git
 from connectors.issue import Issue
 from connectors.sandbox.state import Dialect, Sandbox, edited
 
