@@ -16,6 +16,7 @@ from models import built_in, softmax
 from models.archive import Archive
 from models.arrays import Array, best_first
 from models.duplicates import model as duplicates
+from models.duplicates.groups import duplicate_groups
 from models.duplicates.neighbours import Embed, Neighbours, find_neighbours
 from models.keys4br.encoder import tune_encoder
 from models.keys4br.texts import TuningTexts
@@ -104,9 +105,7 @@ def fit_files(corpora: Sequence[Corpus]) -> dict[str, dict[str, float]]:
 
 
 def untuned(corpus: Corpus) -> Embed:
-    folder = tune_encoder(
-        corpus.project.workspace.encoders, TuningTexts("", []), EncoderSettings(tuning="none"), silent
-    )
+    folder = tune_encoder(corpus.workspace.config.encoders, TuningTexts("", []), EncoderSettings(tuning="none"), silent)
     return corpus.project.memory.encoder(folder.name).embed
 
 
@@ -115,7 +114,7 @@ def fit_duplicates(corpora: Sequence[Corpus], with_encoder: bool) -> dict[str, f
     twins: list[Array] = []
     for corpus in corpora:
         archive = Archive(corpus.older_part().knowledge.archive.issues[-MOST_ISSUES:])
-        if len(groups := duplicates.duplicate_groups(archive.issues)) >= 20:
+        if len(groups := duplicate_groups(archive.issues)) >= 20:
             embed = untuned(corpus) if with_encoder else None
             near = [find_neighbours(report, archive, embed) for report in archive.reports[1:][-ISSUES:]]
             cases += near

@@ -25,9 +25,10 @@ from typing import Any
 
 from benchmarks.events import EVENTS, World
 from bot.config import load_config
-from bot.project import Project, Workspace
+from bot.project import Project
 from bot.store.outbox import State
 from bot.store.suggestions import Suggestion
+from bot.workspace import Workspace
 from connectors.issue import Issue
 from connectors.sandbox.sample import PROJECT, make_sample
 from connectors.sandbox.server import SandboxServer
@@ -44,7 +45,7 @@ import bot.intake.pauses
 from pathlib import Path
 from bot.config import load_config
 from bot.intake.poller import poll
-from bot.project import Workspace
+from bot.workspace import Workspace
 from connectors.errors import TrackerError
 tenacity.nap.time = types.SimpleNamespace(sleep=lambda seconds: None)
 bot.intake.pauses.AFTER_BAD_LOGIN = (0, 0, 0.5)
@@ -110,8 +111,8 @@ def campaign(
 
         def let_the_world_change() -> None:
             """Gives each finished issue a scorecard row, which only a purge removes, and then lets events happen."""
-            for id in {*old, *(entry.issue_id for entry in project.outbox.entries(State.POSTED))} - scored:
-                project.suggestions.record(id, [Suggestion(id, "files", ("a.c",), time.time(), True, False)])
+            for id in {*old, *(entry.issue_id for entry in project.store.outbox.entries(State.POSTED))} - scored:
+                project.store.suggestions.record(id, [Suggestion(id, "files", ("a.c",), time.time(), True, False)])
                 scored.add(id)
             for event in islice(events, ceil(len(EVENTS) / kills)):
                 with event(world):
@@ -177,7 +178,7 @@ def campaign(
 
 def _lost(world: World, project: Project, scored: set[str]) -> set[str]:
     """The public issues that the store lacks or holds without a person's comment, or whose scorecard row has gone."""
-    stored, sandbox = {issue.id: issue for issue in project.issues.all()}, world.sandbox
+    stored, sandbox = {issue.id: issue for issue in project.store.issues.all()}, world.sandbox
 
     def whole(issue: Issue) -> bool:
         said = [comment.text for comment in issue.comments if comment.author != sandbox.account]
@@ -185,7 +186,7 @@ def _lost(world: World, project: Project, scored: set[str]) -> set[str]:
         return copy is not None and (copy.components, [c.text for c in copy.comments]) == (issue.components, said)
 
     expected = [issue for issue in sandbox.issues.values() if not issue.restricted and issue.id not in world.spoilt]
-    unscored = scored - {suggestion.issue_id for suggestion in project.suggestions.all()}
+    unscored = scored - {suggestion.issue_id for suggestion in project.store.suggestions.all()}
     return {issue.id for issue in expected if not whole(issue)} | unscored
 
 

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from bot.config import Config
 from bot.intake.importing import import_files
-from bot.project import Project, Workspace
+from bot.learning.setup import start_training
+from bot.project import Project
+from bot.workspace import Workspace
 from connectors.exports.files import read_export
 from connectors.issue import Issue
 from models.evaluation.figures import time_cut
@@ -23,12 +25,16 @@ from models.training import Training
 @dataclass(frozen=True)
 class Corpus:
     name: str
+    workspace: Workspace
     project: Project
     cut: datetime
 
     def older_part(self) -> Training:
         """Settings and built-in weights come from this part alone."""
-        return self.project.memory.training(self.cut, silent)
+        return self.training(self.cut)
+
+    def training(self, as_of: datetime | None = None) -> Training:
+        return start_training(self.project.memory, "", as_of, silent)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -48,10 +54,11 @@ def open_corpus(arguments: argparse.Namespace, given: str) -> Corpus:
         "trackers": {"none": {"kind": tracker_kind(export), "url": "http://tracker.invalid/"}},
         "projects": {name: {"tracker": "none", "key": key, "repositories": [repository] if repository else []}},
     }
-    project = Workspace(Config.model_validate(config)).project(name)
-    if not project.issues.count():
-        import_files(project, [export])
-    return Corpus(name, project, time_cut(project.issues.all()))
+    workspace = Workspace(Config.model_validate(config))
+    project = workspace.project(name)
+    if not project.store.issues.count():
+        import_files(project.feed, project.store, [export])
+    return Corpus(name, workspace, project, time_cut(project.store.issues.all()))
 
 
 def tracker_kind(export: Path) -> str:

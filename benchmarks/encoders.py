@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks.corpora import open_corpus, parser, print_row
-from models.duplicates.model import duplicate_groups
+from models.duplicates.groups import duplicate_groups
 from models.keys4br.encoder import tune_encoder
 from models.keys4br.texts import tuning_texts
 from models.progress import silent
@@ -55,7 +55,7 @@ def main() -> None:
     sample = sorted([*paired, *islice(others, max(SAMPLE - len(paired), 0))])
     reports, issues = [archive.reports[n] for n in sample], [archive.issues[n] for n in sample]
     components = np.array([" ".join(issue.components) for issue in issues])
-    training = memory.training(archive.issues[start].created, silent)
+    training = corpus.training(archive.issues[start].created)
     saved = arguments.work / corpus.name / "keywords.json"
     if not saved.exists():
         saved.write_text(json.dumps(training.keywords(EncoderSettings().generations), default=sorted))
@@ -71,7 +71,7 @@ def main() -> None:
         else:
             settings = EncoderSettings.model_validate(VARIANTS[name])
             texts = tuning_texts(training.knowledge.archive, keywords, training.commits, settings)
-            encoder = memory.encoder(tune_encoder(corpus.project.workspace.encoders, texts, settings, silent).name)
+            encoder = memory.encoder(tune_encoder(corpus.workspace.config.encoders, texts, settings, silent).name)
             steps, vectors = encoder.recipe.steps, encoder.embed(reports)
         vectors = vectors - vectors.mean(axis=0)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

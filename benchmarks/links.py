@@ -5,7 +5,6 @@ import json
 import random
 
 from benchmarks.corpora import open_corpus, parser, print_row
-from models.progress import silent
 
 
 def main() -> None:
@@ -17,7 +16,7 @@ def main() -> None:
         corpus = open_corpus(arguments, given)
         with gzip.open(arguments.folder / f"{corpus.name}.fixes.jsonl.gz") as lines:
             listed = {(fix["issue"], commit) for fix in map(json.loads, lines) for commit in fix["commits"]}
-        training = corpus.project.memory.training(None, silent)
+        training = corpus.training()
         issues = {issue.id: issue for issue in training.knowledge.archive.issues}
         found = {(issues[id].key, c.id): (issues[id], c) for id, commits in training.commits.items() for c in commits}
         added = sorted(found.keys() - listed)

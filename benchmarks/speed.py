@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks import stock
 from benchmarks.corpora import Corpus, open_corpus, parser, print_row
 from bot.learning.retrain import retrain
-from bot.suggest import suggestions
+from bot.suggest import suggest
 from connectors.cache import NoCache
 from connectors.issue import Issue
 from connectors.kinds import KINDS
@@ -54,7 +54,7 @@ def newer_issues(corpus: Corpus, count: int) -> list[Issue]:
 
 
 def newer_bugs(corpus: Corpus) -> tuple[Searcher, list[FixedBug]]:
-    training = corpus.project.memory.training(None, silent)
+    training = corpus.training()
     assert training.knowledge.searcher, "this stage needs the corpus's repository"
     return training.knowledge.searcher, [bug for bug in training.bugs if bug.report.filed.created >= corpus.cut]
 
@@ -62,9 +62,9 @@ def newer_bugs(corpus: Corpus) -> tuple[Searcher, list[FixedBug]]:
 def triage(corpus: Corpus) -> Iterator[Row]:
     """Nothing of the timed issues or of their code is cached. The model is loaded, as the stock one is."""
     project, issues = corpus.project, newer_issues(corpus, 505)
-    retrain(project, corpus.cut, silent)
-    list(suggestions(project, issues[:5]))
-    ours = seconds(lambda: list(suggestions(project, issues[5:]))) / len(issues[5:])
+    retrain(corpus.workspace, project.memory, corpus.cut, silent)
+    list(suggest(project, issues[:5]))
+    ours = seconds(lambda: [comment.as_json() for comment in suggest(project, issues[5:])]) / len(issues[5:])
     embed, texts = stock.embedder(PAPERS_BASE, 512), [Report(issue).text for issue in issues[5::4]]
     yield "Whole triage", "ms an issue", 1000 * seconds(partial(embed, texts)) / len(texts), 1000 * ours
 
@@ -75,7 +75,7 @@ def embedding(corpus: Corpus) -> Iterator[Row]:
         settings = EncoderSettings(base=name, tuning="none")
         texts = [" ".join(encoder_sentences(report, settings)) for report in reports]
         encoder = Encoder(
-            tune_encoder(corpus.project.workspace.encoders, TuningTexts("", []), settings, silent), NoCache()
+            tune_encoder(corpus.workspace.config.encoders, TuningTexts("", []), settings, silent), NoCache()
         )
         encoder.try_out()
         theirs, expected = timed(partial(stock.embedder(name, settings.max_tokens), texts))

@@ -12,13 +12,14 @@ from connectors.git.codebase import Codebase
 from connectors.git.command import without_credentials
 from connectors.git.mirror import Mirror, is_url
 from connectors.git.repository import Repository
+from models.triage import Place
 
 log = logging.getLogger(__name__)
 
 
 class ProjectCode:
     def __init__(self, name: str, config: ProjectConfig, mirrors: Path, cache: Cache) -> None:
-        self._name, self._config, self._mirrors, self._cache = name, config, mirrors, cache
+        self.name, self._config, self._mirrors, self._cache = name, config, mirrors, cache
 
     @cached_property
     def codebase(self) -> Codebase:
@@ -44,16 +45,21 @@ class ProjectCode:
         return {self._folder(source) for source in self.sources.values() if is_url(source)}
 
     def fetch(self) -> list[RepositoryError]:
-        """An unreachable remote leaves its mirror as it was. Its error is logged, and returned."""
+        """Updates the mirrors. An unreachable remote leaves its mirror as it was; its error is logged and returned."""
         errors = []
         for repository in self.codebase.repositories.values():
             try:
                 if isinstance(repository, Mirror):
                     repository.update()
             except RepositoryError as error:
-                log.warning("projects.%s.repositories: %s", self._name, error)
+                log.warning("projects.%s.repositories: %s", self.name, error)
                 errors.append(error)
         return errors
+
+    def place(self, path: str, time: float) -> Place:
+        """Gives the repository and the commit in which a file of the codebase was found at that time."""
+        repository, within = self.codebase.split(path)
+        return Place(repository, within, self.codebase.repositories[repository].commit_at(time))
 
     def _folder(self, source: str) -> Path:
         return self._mirrors / hashlib.sha256(without_credentials(source).encode()).hexdigest()[:16]

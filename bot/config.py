@@ -20,22 +20,16 @@ from pydantic import (
     model_validator,
 )
 
+from bot.suggestions.settings import CommentSettings, Rule
 from connectors.decoding import decode
 from connectors.errors import InputError, nearest
 from connectors.git.mirror import is_url
+from connectors.kinds import TRACKER_KINDS
 from connectors.tracker import Site
-from models.settings import EncoderSettings, ModelSettings, Settings
+from models.settings import EncoderSettings, ModelSettings, Settings, one_of
 
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
-LineName = Literal[
-    "component", "severity", "priority", "likely", "reopen", "reassign", "duplicate", "related", "warning"
-]
-
-
-Finding = Literal["component", "severity", "priority", "reopen", "reassign", "duplicate", "warning"]
-Chance = Annotated[float, Field(ge=0, le=1)]
 TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::([0-5]\d))?)?")
-PLACEHOLDERS = ("$title", "$findings", "$code")
 
 
 def _from_file(path: Path, info: ValidationInfo) -> Path:
@@ -70,18 +64,6 @@ def _pattern(pattern: str) -> str:
     return pattern
 
 
-def _template(template: str) -> str:
-    lines = [line.strip() for line in template.splitlines()]
-    for name in re.findall(r"\$[a-z]+", template):
-        if name not in PLACEHOLDERS:
-            raise ValueError(f"{name} is not a placeholder{nearest(name, PLACEHOLDERS)}")
-        if lines.count(name) != 1 or template.count(name) != 1:
-            raise ValueError(f"{name} must stand once, on a line of its own")
-    if "$findings" not in lines or "$code" not in lines or len(template) > 2000:
-        raise ValueError("must hold $findings and $code, and at most 2,000 characters")
-    return template
-
-
 def _zone(name: str) -> str:
     if name and name not in available_timezones():
         raise ValueError("is not a time zone such as Europe/Berlin" + nearest(name, available_timezones()))
@@ -89,7 +71,7 @@ def _zone(name: str) -> str:
 
 
 def _time_of_day(value: object) -> time:
-    """Takes 3 for 03:00. Left to pydantic, a number would count seconds, and an offset would be kept but never used."""
+    """Reads a time, taking 3 for 03:00. Pydantic would count a number as seconds, and keep an offset unused."""
     if isinstance(value, time):
         value = value.isoformat()
     if not (found := TIME_OF_DAY.fullmatch(str(value).strip())) or isinstance(value, float):
@@ -99,7 +81,7 @@ def _time_of_day(value: object) -> time:
 
 
 class TrackerConfig(Settings):
-    kind: Literal["bugzilla", "jira"]
+    kind: Annotated[str, one_of(TRACKER_KINDS)]
     url: Annotated[str, AfterValidator(web_address)]
     token_env: Annotated[str, AfterValidator(variable_name)] = ""
     user: str = ""
@@ -108,28 +90,12 @@ class TrackerConfig(Settings):
     severity_field: str = ""
 
 
-class Rule(Settings):
-    """With a `tag`, it is added. Without one, the proposed value is put in the field, if that is blank."""
-
-    on: Finding
-    above: Chance
-    tag: Annotated[str, StringConstraints(pattern=r"^[\w.:-]{0,60}$")] = ""
-
-    @model_validator(mode="after")
-    def _check_tag(self) -> Self:
-        if not self.tag and self.on not in ("component", "severity", "priority"):
-            raise ValueError(f"a rule on {self.on} needs a tag, as it has no field to fill")
-        return self
-
-
-class ProjectConfig(ModelSettings):
+class ProjectConfig(ModelSettings, CommentSettings):
     tracker: str
     key: str = Field(min_length=1)
     repositories: tuple[Annotated[str, AfterValidator(_source)], ...] = ()
     post: bool = False
     settle_minutes: float = Field(3, ge=0, allow_inf_nan=False)
-    show_files: bool = False
-    quote_summaries: bool = False
     file_urls: dict[str, Annotated[str, AfterValidator(web_address)]] = {}
     commit_patterns: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     exclude_paths: tuple[str, ...] = ()
@@ -138,15 +104,11 @@ class ProjectConfig(ModelSettings):
     opt_out: str = "no-triage-bot"
     ignore_reporters: tuple[str, ...] = ()
     retired_components: tuple[str, ...] = ()
-    hide_lines: tuple[LineName, ...] = ()
-    thresholds: dict[Finding, Chance] = {}
-    comment_template: Annotated[str, AfterValidator(_template)] = "$title\n\n$findings\n\n$code"
     visibility: str = ""
     issue_types: tuple[str, ...] = ()
     fixed_resolutions: tuple[str, ...] = ()
     components: tuple[str, ...] = ()
     jql: Annotated[str, AfterValidator(lambda jql: re.sub(r"(?is)\s*\border\s+by\s+[^\"']*$", "", jql))] = ""
-    apply: tuple[Rule, ...] = ()
 
 
 class ServiceConfig(Settings):
@@ -175,31 +137,40 @@ class Config(Settings):
             if project.tracker not in self.trackers:
                 hint = nearest(project.tracker, self.trackers)
                 raise ValueError(f"projects.{name}.tracker: there is no [trackers.{project.tracker}]{hint}")
-            if fault := _misfit(project, self.trackers[project.tracker]):
+            kind = TRACKER_KINDS[self.trackers[project.tracker].kind]
+            if fault := kind.wrong_setting(self.site(project), bool(project.apply), project.tracker):
                 raise ValueError(f"projects.{name}.{fault}")
         return self
 
+    @property
+    def models(self) -> Path:
+        return self.data_dir / "models"
+
+    @property
+    def encoders(self) -> Path:
+        return self.data_dir / "encoders"
+
+    @property
+    def mirrors(self) -> Path:
+        return self.data_dir / "mirrors"
+
     def site(self, project: ProjectConfig) -> Site:
+        """Gives the settings with which a project's tracker is reached, but for the token."""
         tracker = self.trackers[project.tracker]
-        token = read_token(tracker.token_env, f"trackers.{project.tracker}.token_env")
-        access = tracker.url, token, tracker.user, tracker.auth, tracker.timeout_seconds
-        return Site(*access, tracker.severity_field, project.components, project.jql, project.visibility)
-
-
-def _misfit(project: ProjectConfig, tracker: TrackerConfig) -> str | None:
-    if tracker.kind == "jira":
-        known = re.fullmatch(r"((role|group):.+)?", project.visibility)
-        return None if known else 'visibility: on Jira, write "role:NAME" or "group:NAME"'
-    faults = {
-        'visibility: on Bugzilla it can only be "private"': project.visibility not in ("", "private"),
-        "jql: Bugzilla has no JQL; use `components`": project.jql,
-        f"apply: needs trackers.{project.tracker}.user, by which the bot knows its own changes": project.apply
-        and not tracker.user,
-    }
-    return next((fault for fault, holds in faults.items() if holds), None)
+        return Site(
+            url=tracker.url,
+            user=tracker.user,
+            auth=tracker.auth,
+            timeout=tracker.timeout_seconds,
+            severity_field=tracker.severity_field,
+            components=project.components,
+            jql=project.jql,
+            visibility=project.visibility,
+        )
 
 
 def read_token(variable: str, setting: str) -> str:
+    """Gives the token in an environment variable, or nothing where no variable is named."""
     token = os.environ.get(variable, "").strip() if variable else ""
     if variable and not token:
         raise InputError(f"{setting}: the environment variable that it names is not set")
@@ -239,7 +210,7 @@ def _switches_taken_for_numbers(written: Any, understood: Any, *place: object) -
 
 
 def _explain(error: Any) -> str:
-    """Never repeats the value, which may be a secret put in the wrong place."""
+    """Words one of pydantic's errors. It never repeats the value, which may be a secret put in the wrong place."""
     where, message = (
         ".".join(str(part) for part in error["loc"] if part != "[key]"),
         error["msg"].removeprefix("Value error, "),

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from bot.config import ProjectConfig
+from bot.suggestions.registry import configured_targets
 from connectors.errors import nearest
 from connectors.issue import FIXED, Issue
 from connectors.note import one_line
 from models.labels.scales import Scale
-
-SETTINGS = {"severity": "severities", "priority": "priorities"}
+from models.labels.target import Ordinal
 
 
 def translate(issue: Issue, config: ProjectConfig) -> Issue:
@@ -34,16 +34,22 @@ def translate(issue: Issue, config: ProjectConfig) -> Issue:
     )
 
 
-def unmapped(field: str, scale: Scale, values: Iterable[str]) -> Iterator[str]:
-    """A sentence for each value that has no class."""
-    known = [value for names in scale.classes.values() for value in names]
+def mapped_targets(config: ProjectConfig) -> list[Ordinal]:
+    """Gives the targets whose values a project can map to classes, with its own mappings."""
+    return [target for target in configured_targets(config) if isinstance(target, Ordinal) and target.setting]
+
+
+def unmapped(target: Ordinal, values: Iterable[str]) -> Iterator[str]:
+    """Gives a sentence for each value that has no class."""
+    known = [value for names in target.scale.classes.values() for value in names]
     for value in dict.fromkeys(values):
-        if value and not scale.classify(value):
-            yield f'the {field} "{one_line(value)}" has no class{nearest(value, known)}: add it to `{SETTINGS[field]}`'
+        if value and not target.scale.classify(value):
+            hint = nearest(value, known)
+            yield f'the {target.name} "{one_line(value)}" has no class{hint}: add it to `{target.setting}`'
 
 
 def propose_classes(scale: Scale, values: Sequence[str], ordered: bool) -> dict[str, str | None]:
-    """For each value without a class: that of a word in it, as in "2 - Major", or else that of its neighbours.
+    """Guesses a class for each value without one: that of a word in it, as in "2 - Major", or of its neighbours.
 
     `ordered` tells that the values run from high to low.
     """

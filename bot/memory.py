@@ -3,92 +3,82 @@
 import hashlib
 import logging
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from bot.learning.cluster import cluster_map
+from bot.code import ProjectCode
+from bot.config import ProjectConfig
+from bot.store.project_store import ProjectStore
+from bot.store.versions import Version
 from connectors.errors import DamagedModel, RepositoryError
 from connectors.git.links import Linker
 from connectors.issue import Issue, rewind
+from connectors.kind import TrackerKind
 from models.archive import Archive
 from models.keys4br.encoder import Encoder
 from models.localization.history import ChangeLog
 from models.localization.index import CodeIndex
 from models.localization.search import Searcher
 from models.model import MODEL, Knowledge, Model
-from models.progress import Progress
-from models.text.report import Report
-
-if TYPE_CHECKING:
-    from bot.project import Project
-    from bot.store.versions import Version
-    from models.training import Training
 
 log = logging.getLogger(__name__)
 
 
 class Memory:
-    def __init__(self, project: "Project") -> None:
-        self._project = project
-        self._archive = Archive([], cache=project.cache)
+    """Gives triage and training what they read, and rebuilds only what has changed since it was last asked."""
+
+    def __init__(
+        self, config: ProjectConfig, tracker_kind: TrackerKind, store: ProjectStore, code: ProjectCode, encoders: Path
+    ) -> None:
+        self.config, self.store, self.code, self._encoders_folder = config, store, code, encoders
+        self.name, self.tracker_kind = code.name, tracker_kind
+        self._archive = Archive([], cache=store.cache)
         self._searcher: Searcher | None = None
         self._issues: list[Issue] = []
-        self._changes = ChangeLog([], project.cache)
-        self._linker = Linker(project.cache, project.config.commit_patterns)
-        self._model = Model.built_in(project.config)
+        self._changes = ChangeLog([], store.cache)
+        self._linker = Linker(store.cache, tracker_kind, config.commit_patterns)
+        self._model = Model.built_in(config)
         self._model_identity: tuple[object, ...] | None = None
         self._encoders: dict[str, Encoder] = {}
 
     def knowledge(self) -> Knowledge:
-        """What triage needs. While a repository cannot be read it has no code, so nothing is said about files."""
-        archive = self._current_archive(self._project.issues.all())
+        """Gives the issues and the code as they are. While a repository cannot be read, there is no code."""
+        archive = self._current_archive(self.store.issues.all())
         try:
             return Knowledge(archive, self._current_searcher())
         except RepositoryError as error:
-            log.warning("projects.%s.repositories: %s; going on without the code", self._project.name, error)
+            log.warning("projects.%s.repositories: %s; going on without the code", self.name, error)
             return Knowledge(archive, None)
 
-    def training(self, as_of: datetime | None, progress: Progress, with_code: bool = True) -> "Training":
-        """Set up on the issues as they stood then. A repository that cannot be read is an error."""
-        from models.training import Training
-
-        issues = self._project.issues.all()
+    def knowledge_for_training(self, as_of: datetime | None, with_code: bool) -> Knowledge:
+        """Gives the issues as they stood at that moment, or now. A repository that cannot be read is an error."""
+        issues = self.store.issues.all()
         if as_of:
             issues = [rewind(issue, as_of) for issue in issues if issue.created < as_of]
-        archive = self._current_archive(issues)
-        return Training(
-            Knowledge(archive, self._current_searcher() if with_code else None),
-            as_of or datetime.now(UTC),
-            self._project.config,
-            progress,
-            cluster_map(self._project.workspace.config.dask_scheduler),
-        )
+        return Knowledge(self._current_archive(issues), self._current_searcher() if with_code else None)
 
     def model(self) -> tuple[int | None, Model]:
-        """The live version and its model; before any training, no version and the built-in settings."""
-        live = self._project.versions.live()
+        """Gives the live version and its model; before any training, no version and the built-in settings."""
+        live = self.store.versions.live()
         # The number alone will not do: a project that was forgotten starts again from version 1.
-        identity = (live.version, live.trained, live.summary.get("sha256")) if live else None
+        identity = (live.version, live.trained, live.summary.sha256) if live else None
         if identity != self._model_identity:
-            self._model = self._read_model(live) if live else Model.built_in(self._project.config)
+            self._model = self._read_model(live) if live else Model.built_in(self.config)
             self._model_identity = identity
             self._encoders = {name: e for name, e in self._encoders.items() if name in self._model.encoders}
         return live.version if live else None, self._model
 
     def encoder(self, version: str) -> Encoder:
         if version not in self._encoders:
-            self._encoders[version] = Encoder(self._project.workspace.encoders / version, self._project.cache)
+            self._encoders[version] = Encoder(self._encoders_folder / version, self.store.cache)
         return self._encoders[version]
 
-    def forget_vectors(self, issue: Issue) -> None:
-        self._project.cache.forget(Report(issue).key)
-
-    def _read_model(self, version: "Version") -> Model:
-        path = self._project.versions.path(version.version)
+    def _read_model(self, version: Version) -> Model:
+        path = self.store.versions.path(version.version)
         with suppress(OSError, ValueError, KeyError, TypeError):
             stored = path.read_bytes()
-            if version.summary.get("sha256") in (None, hashlib.sha256(stored).hexdigest()):  # release 0.1.0 wrote none
+            if version.summary.sha256 in (None, hashlib.sha256(stored).hexdigest()):
                 return MODEL.validate_json(stored)
         raise DamagedModel(f"the model file {path} is missing or damaged: run `bot retrain`")
 
@@ -98,17 +88,17 @@ class Memory:
         return self._archive
 
     def _current_searcher(self) -> Searcher | None:
-        project, archive, last = self._project, self._archive, self._searcher
-        if not project.code.sources:
+        if not self.code.sources:
             return None
-        project.code.codebase.refresh()
-        if self._changes.history is not project.code.codebase.history:
-            self._changes = ChangeLog(project.code.codebase.history, project.cache, self._changes)
+        codebase, archive, last = self.code.codebase, self._archive, self._searcher
+        codebase.refresh()
+        if self._changes.history is not codebase.history:
+            self._changes = ChangeLog(codebase.history, self.store.cache, self._changes)
         if not last or last.archive is not archive or last.changes is not self._changes:
-            links = self._linker.links(archive.issues, project.code.codebase.history, project.source.get().keys)
-            last = self._searcher = Searcher(self._index, self._changes, archive, links)
+            links = self._linker.links(archive.issues, codebase.history, self.store.source.get().keys)
+            last = self._searcher = Searcher(self._index, self._changes, archive, links, self.tracker_kind)
         return last
 
     @cached_property
     def _index(self) -> CodeIndex:
-        return CodeIndex(self._project.code.codebase, self._project.cache)
+        return CodeIndex(self.code.codebase, self.store.cache)

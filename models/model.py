@@ -16,15 +16,17 @@ from models.settings import ModelSettings
 
 @dataclass(frozen=True)
 class Knowledge:
+    """A project's earlier issues and its code, ready to be searched."""
+
     archive: Archive
     searcher: Searcher | None  # None without a repository
 
 
 @dataclass(frozen=True)
 class Model:
-    """Stored as JSON, so loading one runs no code. There are several label models while an older head is held."""
+    """All that has been learnt about a project. It is stored as JSON, so loading one runs no code."""
 
-    labels: tuple[LabelModel, ...]
+    labels: tuple[LabelModel, ...]  # several while a head of an older training is held
     duplicates: DuplicateModel
     locator: Locator
     quality: QualityModel

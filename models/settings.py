@@ -1,14 +1,29 @@
 """The choices that training leaves open. This module stays light, because every command reads it."""
 
+from collections.abc import Collection
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from connectors.errors import nearest
 
 Technique = Literal["learnt", "bm25", "lucene", "buglocator", "brtracer", "bluir", "amalgam", "blizzard"]
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    """Holds a setting to the names in a registry, with the message that pydantic gives for a `Literal`."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            *others, last = map(repr, names)
+            raise ValueError(f"Input should be {', '.join(others)} or {last}{nearest(name, names)}")
+        return name
+
+    return AfterValidator(check)
 
 
 class EncoderSettings(Settings):

@@ -1,7 +1,7 @@
 """Training whatever a project's history allows, and recording what it did not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
@@ -12,16 +12,16 @@ import numpy as np
 from connectors.git.links import fixing_commits
 from connectors.issue import Issue
 from models.arrays import Array
-from models.duplicates.model import DuplicateModel, duplicate_groups, train_duplicates
+from models.duplicates.groups import duplicate_groups
+from models.duplicates.model import DuplicateModel, train_duplicates
 from models.duplicates.neighbours import Neighbours, find_neighbours
 from models.keys4br.encoder import Encoder
 from models.keys4br.keywords import Problem, find_keywords
 from models.keys4br.synonyms import Synonyms
 from models.labels.bulk_edits import bulk_edited
-from models.labels.head import Classes, check_trainable
+from models.labels.head import check_trainable
 from models.labels.precedents import Precedents
-from models.labels.scales import scales
-from models.labels.targets import TARGETS
+from models.labels.target import Classes, Target
 from models.labels.training import LabelTraining
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
 from models.localization.locator import Locator, train_locator
@@ -38,15 +38,19 @@ from models.skill import CannotTrain, Skill, paired, validation_start
 
 MOST_FIXES = 1000  # the newest ones
 MOST_ISSUES = 5000
+# The names of the parts of a model, other than its heads.
+DUPLICATES = "duplicates"
+OF_CODE = FILES, QUERY_QUALITY = "files", "query_quality"
 BULK_EDITED = "were changed in a bulk edit"
 
 
 @dataclass
 class Training:
-    """`knowledge` must hold the issues as they stood at `now`."""
+    """One run of training, whose `model` starts as the built-in one and gains each part that is learnt."""
 
-    knowledge: Knowledge
+    knowledge: Knowledge  # with the issues as they stood at `now`
     now: datetime
+    targets: Sequence[Target]
     settings: ModelSettings
     progress: Progress
     mapper: Mapper = map
@@ -61,36 +65,32 @@ class Training:
         self.bugs: list[FixedBug] = fixed_bugs(archive.reports, self.commits)[-MOST_FIXES:]
 
     def learn_files(self) -> None:
-        """The ranker, and then the query-quality forest on rankings by weights that had not seen each bug."""
+        """Trains the file ranker, and then the query-quality forest on rankings of bugs that it had not seen."""
         try:
             trained = train_locator(self.settings.technique, self._searches("Learning to rank files"))
         except CannotTrain as reason:
-            self.untrained |= dict.fromkeys(("files", "query_quality"), str(reason))
+            self.untrained |= dict.fromkeys(OF_CODE, str(reason))
             return
         cases, ranks = quality_examples(self._searches("Measuring query quality"), trained.unseen)
         validating = 1 / ranks[validation_start(len(ranks)) :]
         self.model = replace(self.model, locator=trained.locator)
-        self.skills["files"], self.examples["files"] = paired("MRR", *validating.T), len(ranks)
+        self.skills[FILES], self.examples[FILES] = paired("MRR", *validating.T), len(ranks)
         listed = [position for position, case in enumerate(cases) if case]
         try:
-            quality, self.skills["query_quality"] = train_quality(
-                [cases[n] for n in listed], ranks[listed, 0] <= LISTED
-            )
-            self.model, self.examples["query_quality"] = replace(self.model, quality=quality), len(listed)
+            quality, self.skills[QUERY_QUALITY] = train_quality([cases[n] for n in listed], ranks[listed, 0] <= LISTED)
+            self.model, self.examples[QUERY_QUALITY] = replace(self.model, quality=quality), len(listed)
         except CannotTrain as reason:
-            self.untrained["query_quality"] = str(reason)
+            self.untrained[QUERY_QUALITY] = str(reason)
 
     def learn_labels(self, encoder_for: Callable[["Training"], Encoder]) -> None:
-        """The label heads and the duplicate search. The encoder is asked for only if some head can be trained."""
+        """Trains the label heads and the duplicate search. The encoder is asked for only if a head can use it."""
         archive = self.knowledge.archive
         chosen = [position for position, issue in enumerate(archive.issues) if issue.is_bug][-MOST_ISSUES:]
         issues, reports = [archive.issues[n] for n in chosen], [archive.reports[n] for n in chosen]
-        outcomes = self._outcomes(issues)
-        encoder = encoder_for(self) if outcomes else None
+        labels = self._labels(issues)
+        encoder = encoder_for(self) if labels else None
         if encoder:
             encoder.embed(reports, self.progress, self.mapper)
-        else:
-            self.untrained["encoder"] = "no label head could use it"
         precedents = cache(
             lambda report: Precedents.of(find_neighbours(report, archive, encoder.embed if encoder else None), archive)
         )
@@ -101,45 +101,43 @@ class Training:
         if encoder:
             made = encoder.recipe.settings
             synonyms = Synonyms(made, self.keywords(made.generations), self.progress) if self.settings.balance else None
-            training = LabelTraining(issues, reports, encoder, precedents, self.settings, synonyms)
-            heads = {
-                name: training.head(name, outcomes[name]) for name in self.progress(list(outcomes), "Training heads")
-            }
-            self.model = replace(self.model, labels=(training.model(heads),))
-            for name, head in heads.items():
-                self.skills[name], self.examples[name] = head.skill, head.examples
+            self._learn_heads(LabelTraining(issues, reports, encoder, precedents, self.settings, synonyms), labels)
 
     def keywords(self, generations: int) -> dict[str, set[str]]:
-        """Of each fixed bug, by its id."""
+        """Searches for the words of each fixed bug that lead to its files, and gives them by the bug's id."""
         examples = self._searches("Searching for keywords") if self.knowledge.searcher else ()
         return dict(self.mapper(partial(find_keywords, generations=generations), starmap(Problem.of, examples)))
 
-    def _outcomes(self, issues: Sequence[Issue]) -> dict[str, list[Classes]]:
-        outcomes, classes, spoilt = {}, scales(self.settings), bulk_edited(issues)
-        for name, target in TARGETS.items():
-            labels = [
-                target.label(i, self.now, classes) if spoilt[i.id].isdisjoint(target.spoilt_by) else () for i in issues
-            ]
+    def _labels(self, issues: Sequence[Issue]) -> dict[str, list[Classes]]:
+        """Gives the issues' labels for each target that has enough of them, and records why the others have not."""
+        found, edited = {}, bulk_edited(issues)
+        for target in self.targets:
+            spoilt = {issue.id for issue in issues if not edited[issue.id].isdisjoint(target.spoilt_by)}
+            labels = [() if issue.id in spoilt else target.label(issue, self.now) for issue in issues]
             try:
                 check_trainable(list(filter(None, labels)))
-                outcomes[name] = labels
+                found[target.name] = labels
             except CannotTrain as reason:
-                causes = Counter(
-                    target.why_unknown(issue, classes) if spoilt[issue.id].isdisjoint(target.spoilt_by) else BULK_EDITED
-                    for issue, label in zip(issues, labels, strict=True)
-                    if not label
-                )
+                unlabelled = (issue for issue, label in zip(issues, labels, strict=True) if not label)
+                causes = Counter(BULK_EDITED if i.id in spoilt else target.why_unknown(i) for i in unlabelled)
                 others = ", ".join(f"{count} {cause}" for cause, count in causes.most_common())
-                self.untrained[name] = f"{reason}; of the other bugs, {others}" if others else str(reason)
-        return outcomes
+                self.untrained[target.name] = f"{reason}; of the other bugs, {others}" if others else str(reason)
+        return found
+
+    def _learn_heads(self, training: LabelTraining, labels: Mapping[str, Sequence[Classes]]) -> None:
+        trainable = self.progress([target for target in self.targets if target.name in labels], "Training heads")
+        heads = {target.name: training.head(target, labels[target.name]) for target in trainable}
+        self.model = replace(self.model, labels=(training.model(self.targets, heads),))
+        for name, head in heads.items():
+            self.skills[name], self.examples[name] = head.skill, head.examples
 
     def _learn_duplicates(self, cases: Sequence[Neighbours], encoder: str) -> None:
         groups = duplicate_groups(self.knowledge.archive.issues)
         try:
-            model, self.skills["duplicates"] = train_duplicates(cases, groups, encoder, self.settings.precision)
-            self.examples["duplicates"] = len(cases)
+            model, self.skills[DUPLICATES] = train_duplicates(cases, groups, encoder, self.settings.precision)
+            self.examples[DUPLICATES] = len(cases)
         except CannotTrain as reason:
-            model, self.untrained["duplicates"] = DuplicateModel.built_in(encoder), str(reason)
+            model, self.untrained[DUPLICATES] = DuplicateModel.built_in(encoder), str(reason)
         self.model = replace(self.model, duplicates=model)
 
     def _searches(self, label: str) -> Iterable[tuple[Search, list[int]]]:
@@ -151,7 +149,7 @@ class Training:
 def quality_examples(
     examples: Iterable[tuple[Search, Sequence[int]]], unseen: dict[str, Locator]
 ) -> tuple[list[QualityFeatures], Array]:
-    """Each bug's features, empty where no file is listed, and its fixed file's rank by the locator and by BM25."""
+    """Gives each bug's features, empty where no file is listed, and its fix's rank by the locator and by BM25."""
     cases, ranks = [], []
     for search, fixed in examples:
         ranking = unseen[search.report.filed.id].rank(search)

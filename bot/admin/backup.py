@@ -8,13 +8,13 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from bot.project import Workspace
 from bot.store.database import FILE_NAME
+from bot.workspace import Workspace
 from connectors.errors import InputError
 
 
 def back_up(workspace: Workspace, target: Path) -> None:
-    """Polling goes on meanwhile. The folder appears only when it is whole."""
+    """Writes a backup into a new folder, which appears only when it is whole. Polling goes on meanwhile."""
     if target.exists():
         raise InputError(f"{target} already exists: name a new folder")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -25,9 +25,9 @@ def back_up(workspace: Workspace, target: Path) -> None:
         draft = Path(scratch, target.name)
         draft.mkdir(mode=0o700)
         _copy_database(workspace.engine, draft)
-        for name in ("models", "encoders"):
-            if (workspace.config.data_dir / name).exists():
-                shutil.copytree(workspace.config.data_dir / name, draft / name)
+        for folder in (workspace.config.models, workspace.config.encoders):
+            if folder.exists():
+                shutil.copytree(folder, draft / folder.name)
         draft.rename(target)
 
 

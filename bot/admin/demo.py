@@ -10,7 +10,7 @@ from bot.config import load_config
 from bot.intake.poller import poll
 from bot.intake.sync import sync
 from bot.learning.retrain import retrain
-from bot.project import Workspace
+from bot.workspace import Workspace
 from connectors.sandbox.sample import PROJECT, make_sample
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Dialect
@@ -47,11 +47,10 @@ def run_demo(dialect: Dialect, base: Path | None, stay: bool, progress: Progress
             os.environ[TOKEN_ENV] = sample.sandbox.token
             workspace = Workspace(load_config(config))
             project = workspace.project("sample")
-            print(
-                f"Synced {sync(project, progress).issues} issues. Training (the first run downloads RoBERTa)...",
-                flush=True,
-            )
-            print(f"Encoder: {retrain(project, None, progress).summary['parts']['encoder']['outcome']}.", flush=True)
+            synced = sync(project.feed, project.store, progress)
+            print(f"Synced {synced} issues. Training (the first run downloads RoBERTa)...", flush=True)
+            trained = retrain(workspace, project.memory, None, progress)
+            print(f"Encoder: {trained.summary.encoder.outcome}.", flush=True)
             detailed = sample.file_detailed()
             filed = {
                 "well-written": detailed,
@@ -61,8 +60,8 @@ def run_demo(dialect: Dialect, base: Path | None, stay: bool, progress: Progress
             if error := poll(project).error:
                 raise error
             for kind, issue in filed.items():
-                read_back = project.tracker.read(issue.id)
-                comment = read_back and project.tracker.own_comment(read_back)
+                read_back = project.feed.tracker.read(issue.id)
+                comment = read_back and project.feed.tracker.own_comment(read_back)
                 print(
                     f"\n=== A {kind} bug, {issue.key}: {issue.summary}\n\n{comment.text if comment else 'No comment.'}"
                 )

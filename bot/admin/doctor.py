@@ -9,13 +9,12 @@ from typing import Literal
 
 from bot.intake.identity import check_in
 from bot.intake.pauses import backing_off
-from bot.mapping import SETTINGS, unmapped
+from bot.mapping import mapped_targets, unmapped
 from bot.project import Project
 from connectors.errors import InputError, nearest
 from connectors.git.links import fixing_commits
 from connectors.issue import FIXED
 from connectors.note import one_line
-from models.labels.scales import scales
 
 Verdict = Literal["ok", "warning", "failure"]
 Results = Iterator[tuple[Verdict, str]]
@@ -39,7 +38,7 @@ def examine(project: Project) -> Iterator[Check]:
         if needs in failed:
             continue
         try:
-            with project.naming_settings(), backing_off(project) if name in ON_TRACKER else nullcontext():
+            with project.naming_settings(), backing_off(project.feed) if name in ON_TRACKER else nullcontext():
                 yield from (Check(name, *result) for result in check(project))
         except InputError as error:
             failed.add(name)
@@ -47,16 +46,16 @@ def examine(project: Project) -> Iterator[Check]:
 
 
 def _identity(project: Project) -> Results:
-    check_in(project)
-    if project.tracker_config.token_env:
-        yield "ok", f"signed in as {project.tracker.account or 'the owner of the API key'}"
+    check_in(project.feed, project.store)
+    if project.feed.tracker_config.token_env:
+        yield "ok", f"signed in as {project.feed.tracker.account or 'the owner of the API key'}"
     else:
         yield "ok", "reading anonymously"
 
 
 def _permission(project: Project) -> Results:
-    rights, config = project.tracker.rights(), project.config
-    if not project.tracker_config.token_env:
+    rights, config = project.feed.tracker.rights(), project.config
+    if not project.feed.tracker_config.token_env:
         verdict: Verdict = "failure" if config.post else "warning"
         yield verdict, f"commenting needs an account: set trackers.{config.tracker}.token_env"
     elif rights.comment is False:
@@ -68,10 +67,10 @@ def _permission(project: Project) -> Results:
 
 
 def _mappings(project: Project) -> Results:
-    config, live = project.config, project.tracker.vocabulary()
+    config, live = project.config, project.feed.tracker.vocabulary()
     offered = {"severities": live.severities, "priorities": live.priorities, "issue_types": live.kinds}
     offered |= {"fixed_resolutions": live.resolutions, "components": live.components}
-    stored = project.issues.all()  # they may hold values that the tracker has retired
+    stored = project.store.issues.all()  # they may hold values that the tracker has retired
     used = {value.lower() for issue in stored for value in (issue.severity, issue.priority, *issue.components)}
     results: list[tuple[Verdict, str]] = [
         ("failure", f'`{setting}` names "{name}", which the tracker does not have{nearest(name, values)}: correct it')
@@ -79,17 +78,17 @@ def _mappings(project: Project) -> Results:
         for name in getattr(config, setting)
         if values and name.lower() not in {*map(str.lower, values), *used}
     ]
-    for field, scale in scales(config).items():
-        results += [("warning", line) for line in unmapped(field, scale, offered[SETTINGS[field]])]
+    for target in mapped_targets(config):
+        results += [("warning", line) for line in unmapped(target, offered.get(target.setting, ()))]
     if live.resolutions and not config.fixed_resolutions and FIXED.isdisjoint(map(str.lower, live.resolutions)):
         choices = one_line(", ".join(live.resolutions))
         results.append(("warning", f"no resolution is known to mean fixed: set `fixed_resolutions` from {choices}"))
-    severity_field = project.tracker_config.severity_field
+    severity_field = project.feed.tracker_config.severity_field
     if severity_field and not live.severities:
         hint = nearest(severity_field, [*live.custom_fields, *live.custom_fields.values()])
         results.append(("failure", f"the field {severity_field} has no values{hint}: correct `severity_field`"))
     if config.jql or config.components:
-        next(project.tracker.changed(None), None)
+        next(project.feed.tracker.changed(None), None)
     yield from results or [("ok", "every value has a class, and every configured name exists")]
 
 
@@ -111,7 +110,7 @@ def _repository(project: Project) -> Results:
 
 
 def _links(project: Project) -> Results:
-    if not project.issues.ids():
+    if not project.store.issues.ids():
         yield "warning", "no issues are stored yet, or all are hidden: run `bot sync`"
     elif searcher := project.memory.knowledge().searcher:
         fixed = [issue for issue in searcher.archive.issues if issue.is_bug and issue.is_fixed]
@@ -126,7 +125,7 @@ def _links(project: Project) -> Results:
 
 
 def _model(project: Project) -> Results:
-    if not (live := project.versions.live()):
+    if not (live := project.store.versions.live()):
         yield "warning", "there is none yet, so built-in settings serve: run `bot retrain`"
         return
     for name in project.memory.model()[1].encoders:
@@ -141,7 +140,7 @@ def _model(project: Project) -> Results:
 
 
 def _disk(project: Project) -> Results:
-    folder = project.workspace.config.data_dir
+    folder = project.data_dir
     free = shutil.disk_usage(folder).free
     said = f"{free / 1e9:.1f} GB free in {folder}"
     yield ("ok", said) if free >= LEAST_FREE else ("failure", f"{said}: free up 2 GB, or move `data_dir`")

@@ -4,32 +4,33 @@ import shutil
 import time
 from collections.abc import Sequence
 
-from bot.project import Project, Workspace
 from bot.store.absences import Absence, Why
 from bot.store.issues import IssueStore
+from bot.store.project_store import ProjectStore
 from bot.store.sources import Source, all_sources, delete_project, holds_rows
 from bot.store.versions import encoders_in_use
+from bot.workspace import Workspace
 from connectors.errors import InputError, nearest
 
 
-def forget_issues(project: Project, keys: Sequence[str]) -> None:
+def forget_issues(store: ProjectStore, keys: Sequence[str]) -> None:
     """Purges the issues, and keeps them from being stored again."""
-    ids = {key.upper(): id for id, key in project.issues.keys().items()}
-    ids |= {absence.detail.upper(): id for id, absence in project.absences.all(Why.FORGOTTEN).items()}
-    for key in _known(project, keys, ids):
-        project.hide([Absence(ids[key], Why.FORGOTTEN, time.time(), detail=key)])
-        project.purge(ids[key])
+    ids = {key.upper(): id for id, key in store.issues.keys().items()}
+    ids |= {absence.detail.upper(): id for id, absence in store.absences.all(Why.FORGOTTEN).items()}
+    for key in _known(store, keys, ids):
+        store.hide([Absence(ids[key], Why.FORGOTTEN, time.time(), detail=key)])
+        store.purge(ids[key])
 
 
-def allow_issues(project: Project, keys: Sequence[str]) -> None:
+def allow_issues(store: ProjectStore, keys: Sequence[str]) -> None:
     """Lets the next sync store forgotten issues again."""
-    ids = {absence.detail.upper(): id for id, absence in project.absences.all(Why.FORGOTTEN).items()}
-    project.absences.lift([ids[key] for key in _known(project, keys, ids, "forgotten")])
+    ids = {absence.detail.upper(): id for id, absence in store.absences.all(Why.FORGOTTEN).items()}
+    store.absences.lift([ids[key] for key in _known(store, keys, ids, "forgotten")], even_if_forgotten=True)
 
 
 def unconfigured(workspace: Workspace) -> list[Source]:
-    """The projects that have rows in the store, but no section in the configuration."""
-    configured = {project.source.project for project in workspace.projects()}
+    """Gives the projects that have rows in the store, but no section in the configuration."""
+    configured = {project.store.source.project for project in workspace.projects()}
     others = (source for source in all_sources(workspace.engine) if source.project not in configured)
     return [source for source in others if holds_rows(workspace.engine, source.project)]
 
@@ -38,11 +39,11 @@ def forget_project(workspace: Workspace, name: str) -> int:
     """Deletes a project that is configured, or once was. Gives the number of issues that it had."""
     from models.text.report import Report
 
-    configured = {project.name: project.source.get() for project in workspace.projects()}
+    configured = {project.name: project.store.source.get() for project in workspace.projects()}
     sources = {source.name: source for source in unconfigured(workspace)} | configured
     if name not in sources:
         raise InputError(f"nothing is stored of a project {name}{nearest(name, sources)}")
-    stored_as, engine, data_dir = sources[name].project, workspace.engine, workspace.config.data_dir
+    stored_as, engine = sources[name].project, workspace.engine
     with workspace.retraining():
         issues = IssueStore(engine, stored_as, lambda issue: issue).stored()
         workspace.cache.forget(*(Report(issue).key for issue in issues.values()))
@@ -51,15 +52,15 @@ def forget_project(workspace: Workspace, name: str) -> int:
         workspace.assign_sources()
         for encoder in encoders - encoders_in_use(engine) - {workspace.config.encoder.reuse}:
             workspace.cache.forget_kind(f"embedding-{encoder}")
-            shutil.rmtree(workspace.encoders / encoder, ignore_errors=True)
-        shutil.rmtree(data_dir / "models" / stored_as, ignore_errors=True)
+            shutil.rmtree(workspace.config.encoders / encoder, ignore_errors=True)
+        shutil.rmtree(workspace.config.models / stored_as, ignore_errors=True)
         needed = {mirror for project in workspace.projects() if project.name != name for mirror in project.code.mirrors}
-        for mirror in set(data_dir.glob("mirrors/*/")) - needed:
+        for mirror in set(workspace.config.mirrors.glob("*/")) - needed:
             shutil.rmtree(mirror)
     return len(issues)
 
 
-def _known(project: Project, keys: Sequence[str], ids: dict[str, str], what: str = "stored") -> list[str]:
+def _known(store: ProjectStore, keys: Sequence[str], ids: dict[str, str], what: str = "stored") -> list[str]:
     if unknown := [key for key in keys if key.upper() not in ids]:
-        raise InputError(f"{project.name} has no {what} issue {', '.join(unknown)}")
+        raise InputError(f"{store.source.get().name} has no {what} issue {', '.join(unknown)}")
     return [key.upper() for key in keys]

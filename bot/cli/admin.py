@@ -3,7 +3,7 @@
 import threading
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,6 +21,9 @@ from bot.cli.app import (
     workspace,
 )
 from connectors.errors import InputError
+
+if TYPE_CHECKING:
+    from bot.store.model_summary import ModelSummary
 
 
 @app.command()
@@ -40,7 +43,7 @@ def retrain(
         if isinstance(version, InputError):
             failures.append(version)
         elif as_json:
-            print_json({"project": name} | vars(version))
+            print_json({"project": name} | version.as_json())
         else:
             held = "is live" if version.live else "is not live, as a rollback holds (`bot rollback --release` ends it)"
             _print_model(f"{name}: model {version.version} {held}", version.summary)
@@ -93,10 +96,8 @@ def status(context: typer.Context, project: AnyProject = None, as_json: AsJson =
             print(f"Set aside: issue {id}: {reason}")
         for kind, reason in found["quiet"].items():
             print(f"Quiet: {kind}: {reason}")
-        if model := found["model"]:
-            _print_model(
-                f"Model {model['version']}" + (", held by a rollback" if model["pinned"] else ""), model["summary"]
-            )
+        if live := opened.project(found["project"]).store.versions.live():
+            _print_model(f"Model {live.version}" + (", held by a rollback" if live.pinned else ""), live.summary)
         else:
             print("No model yet: built-in settings are in use. Run `bot retrain`.\n")
 
@@ -105,9 +106,9 @@ def status(context: typer.Context, project: AnyProject = None, as_json: AsJson =
 def models(context: typer.Context, project: AnyProject = None, as_json: AsJson = False) -> None:
     """List the kept model versions with their figures."""
     for chosen in workspace(context).projects(project):
-        for version in chosen.versions.all():
+        for version in chosen.store.versions.all():
             if as_json:
-                print_json({"project": chosen.name} | vars(version))
+                print_json({"project": chosen.name} | version.as_json())
             else:
                 trained = f"{datetime.fromtimestamp(version.trained, UTC):%Y-%m-%d %H:%M} UTC"
                 _print_model(
@@ -123,7 +124,7 @@ def rollback(
     release: Annotated[bool, typer.Option("--release", help="End the hold and use the newest model.")] = False,
 ) -> None:
     """Return to an earlier model, and hold it until released."""
-    versions = one_project(context, project).versions
+    versions = one_project(context, project).store.versions
     print(
         f"Model {versions.release()} is live." if release else f"Model {versions.roll_back(version)} is live, and held."
     )
@@ -138,12 +139,11 @@ def backup(context: typer.Context, folder: Annotated[Path, typer.Argument(help="
     print(f"Backed up to {folder}.")
 
 
-def _print_model(title: str, summary: dict[str, Any]) -> None:
-    rows = [
-        (name, *(part.get(key) for key in ("examples", "measure", "score", "trivial", "previous", "outcome")))
-        for name, part in summary["parts"].items()
-    ]
-    header = ("part", "examples", "measure", "score", "trivial", "previous", "outcome")
-    print_table(f"{title}\nFrom {summary['issues']} issues, {summary['fixes']} of them linked to a fix.", header, rows)
-    for line in summary["unmapped"]:
+def _print_model(title: str, summary: "ModelSummary") -> None:
+    columns = ("examples", "measure", "score", "trivial", "previous", "outcome")  # an untrained part has only the last
+    parts = {**summary.parts, "encoder": summary.encoder}
+    rows = [(name, *(getattr(part, column, None) for column in columns)) for name, part in parts.items()]
+    learnt_from = f"From {summary.issues} issues, {summary.fixes} of them linked to a fix."
+    print_table(f"{title}\n{learnt_from}", ("part", *columns), rows)
+    for line in summary.unmapped:
         print(f"Unmapped: {line}")

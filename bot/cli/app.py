@@ -14,7 +14,8 @@ from bot.service.logs import log_to_terminal
 from connectors.errors import InputError
 
 if TYPE_CHECKING:
-    from bot.project import Project, Workspace
+    from bot.project import Project
+    from bot.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -50,14 +51,16 @@ def options(
 
 
 def workspace(context: typer.Context) -> "Workspace":
+    """Gives the configured workspace, which is opened once and closed when the command ends."""
     from bot.config import load_config
-    from bot.project import Workspace
     from bot.store.database import explaining_failures
+    from bot.workspace import Workspace
 
-    opened = Workspace(load_config(context.obj))
-    context.call_on_close(opened.close)
-    context.with_resource(explaining_failures())
-    return opened
+    if "workspace" not in context.meta:
+        context.meta["workspace"] = Workspace(load_config(context.obj))
+        context.call_on_close(context.meta["workspace"].close)
+        context.with_resource(explaining_failures())
+    return context.meta["workspace"]
 
 
 def one_project(context: typer.Context, name: str | None) -> "Project":
@@ -69,7 +72,7 @@ def one_project(context: typer.Context, name: str | None) -> "Project":
 
 
 def for_each_project(context: typer.Context, name: str | None, work: Callable[["Project"], None]) -> None:
-    """One project's failure does not stop the others."""
+    """Does the work for the named project, or for each. One project's failure does not stop the others."""
     failures = []
     for project in workspace(context).projects(name):
         try:

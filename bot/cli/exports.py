@@ -34,7 +34,8 @@ def import_(
     if time_zone not in available_timezones():
         raise InputError(f"--time-zone {time_zone} is not a time zone such as Europe/Berlin")
     order = DateOrder(date_order) if date_order else None
-    result = import_files(one_project(context, project), files, progress, ZoneInfo(time_zone), order)
+    chosen = one_project(context, project)
+    result = import_files(chosen.feed, chosen.store, files, progress, ZoneInfo(time_zone), order)
     for line in listed(result.bad_records):
         print(f"skipped {line}", file=sys.stderr)
     print_json(result.counts()) if as_json else print(_summary(result))

@@ -30,7 +30,7 @@ def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
     from bot.intake.sync import sync
 
     def work(project: "Project") -> None:
-        read, stored = sync(project, progress).issues, project.issues.count()
+        read, stored = sync(project.feed, project.store, progress), project.store.issues.count()
         if as_json:
             print_json({"project": project.name, "read": read, "stored": stored})
         else:
@@ -64,7 +64,7 @@ def poll(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
                     + (f"\n{entry.text}\n" if entry.text else f": {entry.reason}")
                 )
         for entry in () if as_json else result.settling:
-            if issue := project.issues.get(entry.issue_id):
+            if issue := project.store.issues.get(entry.issue_id):
                 print(f"{project.name}: {issue.key} is new, and settles for {project.config.settle_minutes:g} min.")
         if result.error:
             raise result.error
@@ -88,13 +88,17 @@ def suggest(
     """Print the triage of issues as they were filed. Posts nothing."""
     if sum(map(bool, (issues, since, text))) != 1:
         raise InputError("name some issues, or give --since or --text (one of the three)")
-    from bot.suggest import describe, draft, filed_since, find_issues, suggestions
+    from bot.cli.describe import describe
+    from bot.suggest import draft, filed_since, find_issues, suggest
     from connectors.decoding import decode
 
     chosen = one_project(context, project)
     if text:
-        selected = [draft(chosen, decode(sys.stdin.buffer.read() if text == Path("-") else text.read_bytes(), text))]
+        written = decode(sys.stdin.buffer.read() if text == Path("-") else text.read_bytes(), text)
+        selected = [draft(written, chosen.config.key, chosen.feed.kind.markup)]
+    elif since:
+        selected = filed_since(chosen.store.issues, since)
     else:
-        selected = filed_since(chosen, since) if since else find_issues(chosen, issues or [])
-    for triage, record in suggestions(chosen, selected, progress):
-        print_json(record) if as_json else print(describe(triage, record))
+        selected = find_issues(chosen.store.issues, issues or [], chosen.name)
+    for comment in suggest(chosen, selected, progress):
+        print_json(comment.as_json()) if as_json else print(describe(comment))

@@ -33,11 +33,11 @@ def evaluate(
     """Measure the bot on the project's own stored history."""
     from bot.learning.evaluate import as_in_the_papers, time_ordered
 
-    chosen, parts = one_project(context, project), [only] if only else list(Part)
+    name, parts = one_project(context, project).name, [only] if only else list(Part)
     if protocol == Protocol.TIME:
-        tables = time_ordered(chosen, parts, progress)
+        tables = time_ordered(workspace(context), name, parts, progress)
     else:
-        tables = as_in_the_papers(chosen, parts, technique or (), base, seeds, progress)
+        tables = as_in_the_papers(workspace(context), name, parts, technique or (), base, seeds, progress)
     if as_json:
         print_json(tables)
     elif not any(tables.values()):
@@ -57,7 +57,7 @@ def report(
     """Write a page of what the bot would have said over the project's recent history."""
     from bot.learning.report import write_report
 
-    summary = write_report(one_project(context, project), output, progress)
+    summary = write_report(workspace(context), one_project(context, project).name, output, progress)
     if as_json:
         print_json(summary)
     else:
@@ -70,7 +70,7 @@ def scorecard(context: typer.Context, project: AnyProject = None, as_json: AsJso
     from bot.suggestions.scorecard import scorecard
 
     for chosen in workspace(context).projects(project):
-        rows = scorecard(chosen)
+        rows = scorecard(chosen.store.suggestions.all())
         if as_json:
             print_json({"project": chosen.name, "scorecard": rows})
         elif rows:

@@ -18,9 +18,10 @@ def moved(context: typer.Context, project: AnyProject = None) -> None:
     from bot.intake.pauses import backing_off
 
     def work(project: "Project") -> None:
-        with backing_off(project):
-            accept_move(project)
-        print(f"{project.name}: the stored issues are those of {project.config.key} at {project.tracker_config.url}")
+        with backing_off(project.feed):
+            accept_move(project.feed, project.store)
+        url = project.feed.tracker_config.url
+        print(f"{project.name}: the stored issues are those of {project.config.key} at {url}")
 
     for_each_project(context, project, work)
 
@@ -41,8 +42,8 @@ def forget(
     elif everything or not issues:
         raise InputError("name some issues, or give --project NAME --all (one of the two)")
     elif undo:
-        allow_issues(one_project(context, project), issues)
+        allow_issues(one_project(context, project).store, issues)
         print(f"The next sync may store {', '.join(issues)} again.")
     else:
-        forget_issues(one_project(context, project), issues)
+        forget_issues(one_project(context, project).store, issues)
         print(f"Forgot {', '.join(issues)}. The live model forgets their words at the next retrain.")

@@ -14,14 +14,14 @@ AT_ONCE = timedelta(seconds=60)
 
 
 def is_program(account: str, issue: Issue, history: Sequence[Issue]) -> bool:
-    """Whether an account that appears on the issue is a program's. `history` is the project's stored issues."""
+    """Tells whether an account that appears on the issue is a program's. `history` is the project's stored issues."""
     if account in issue.programs or is_programs_name(account):
         return True
     return bool(account) and (_files_from_a_template(account, history) or _answers_at_once(account, history))
 
 
 def _files_from_a_template(account: str, history: Sequence[Issue]) -> bool:
-    """On many days it has filed reports that open with the same words, and it has never said anything else."""
+    """Tells whether it has filed reports that open alike on many days, and has never said anything else."""
     filed = [issue for issue in history if issue.reporter == account]
     if len({issue.created.date() for issue in filed}) < FEWEST_ISSUES:
         return False
@@ -31,7 +31,7 @@ def _files_from_a_template(account: str, history: Sequence[Issue]) -> bool:
 
 
 def _answers_at_once(account: str, history: Sequence[Issue]) -> bool:
-    """It nearly always comments on other people's reports sooner than a person could have read them."""
+    """Tells whether it nearly always comments on others' reports sooner than a person could have read them."""
     delays = [
         first.created - issue.created
         for issue in history

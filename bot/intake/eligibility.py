@@ -2,16 +2,18 @@
 
 from datetime import datetime, timedelta
 
+from bot.config import ProjectConfig
 from bot.intake.automation import is_program
-from bot.project import Project
+from bot.store.issues import IssueStore
 from connectors.issue import Issue
 
 TOO_OLD = "it is too old"
 
 
-def why_ineligible(issue: Issue, project: Project, now: datetime | None) -> str | None:
-    """Without `now`, age does not count."""
-    config = project.config
+def why_ineligible(
+    issue: Issue, config: ProjectConfig, issues: IssueStore, own_account: str | None, now: datetime | None
+) -> str | None:
+    """Gives the reason why a new issue gets no comment, if there is one. Without `now`, its age does not count."""
     said = [
         issue.summary,
         issue.description,
@@ -28,15 +30,15 @@ def why_ineligible(issue: Issue, project: Project, now: datetime | None) -> str 
     }
     if reason := next((reason for reason, holds in reasons.items() if holds), None):
         return reason
-    history = project.issues.all()
+    history = issues.all()
     if any(not is_program(account, issue, history) for account in _triagers(issue)):
         return "a person has already triaged it"
-    if issue.reporter == project.tracker.account or is_program(issue.reporter, issue, history):
+    if issue.reporter == own_account or is_program(issue.reporter, issue, history):
         return "a bot filed it"
     return None
 
 
 def _triagers(issue: Issue) -> set[str]:
-    """Those, other than the reporter, who have both judged it and answered."""
+    """Gives those, other than the reporter, who have both judged it and answered."""
     judges = {change.who for change in issue.changes("severity", "priority", "components", "assignee")}
     return (judges & {comment.author for comment in issue.comments}) - {issue.reporter}

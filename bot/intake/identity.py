@@ -5,104 +5,104 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
+from bot.feed import Feed
 from bot.intake.pauses import sign_in
-from bot.project import Project, configured_source
+from bot.store.project_store import ProjectStore
 from connectors.errors import TrackerError, Unreadable
-from connectors.issue import Issue, same_issue
+from connectors.issue import same_issue
 
 SAMPLE = 10
 
 
 class Comparison(NamedTuple):
-    """Of a sample of the stored issues, how many the tracker has too, and for how many ids it has another issue."""
+    """How a sample of the stored issues compares with what the tracker has under the same ids."""
 
     sampled: int
     same: int
     different: int
 
 
-def check_in(project: Project) -> datetime:
+def check_in(feed: Feed, store: ProjectStore) -> datetime:
     """Checks the account, the project and that the store is this project's, and gives the tracker's time."""
-    check_address(project)
-    now, source = sign_in(project), project.source.get()
-    known_key = source.keys[0].lower() in map(str.lower, project.tracker.keys)
+    check_address(feed, store)
+    now, source = sign_in(feed), store.source.get()
+    known_key = source.keys[0].lower() in map(str.lower, feed.tracker.keys)
     if not source.address or not known_key:
-        found = _compare(project)
+        found = _compare(feed, store)
         if found.sampled and (not found.same or found.different > found.same):
-            raise _other_tracker(project) if known_key else _other_project(project)
-    _adopt(project)
+            raise _other_tracker(feed, store) if known_key else _other_project(feed, store)
+    _adopt(feed, store)
     return now
 
 
-def check_address(project: Project) -> None:
+def check_address(feed: Feed, store: ProjectStore) -> None:
     """Refuses a tracker at another address than the stored issues came from. It contacts nothing."""
-    stored, configured = project.source.get(), configured_source(project.workspace.config, project.name)
-    if stored.address not in ("", configured.address):
-        raise _other_tracker(project)
+    if store.source.get().address not in ("", feed.address):
+        raise _other_tracker(feed, store)
 
 
-def check_before_import(project: Project) -> None:
+def check_before_import(feed: Feed, store: ProjectStore) -> None:
     """Refuses to add to the issues of another tracker or project. It contacts nothing."""
-    check_address(project)
-    source = project.source.get()
-    if not source.has_key(project.config.key):
-        raise _other_project(project)
-    if not project.cursors.get():  # no sync has shown which tracker an older store is of, so this import decides
-        project.source.update(address=configured_source(project.workspace.config, project.name).address)
+    check_address(feed, store)
+    source = store.source.get()
+    if not source.has_key(feed.config.key):
+        raise _other_project(feed, store)
+    if not store.cursors.get():  # no sync has shown which tracker an older store is of, so this import decides
+        store.source.update(address=feed.address)
 
 
-def check_namesakes(project: Project, namesakes: Sequence[Issue]) -> None:
-    """The tracker has given these issues under the ids of other, stored ones. It may have been replaced."""
-    if namesakes and (found := _compare(project)).different + len(namesakes) > found.same:
-        raise _not_the_stored_issues(project)
+def check_namesakes(feed: Feed, store: ProjectStore, namesakes: Sequence[str]) -> None:
+    """Refuses a tracker that seems to have been replaced, after it gave other issues under these stored ids."""
+    if namesakes and (found := _compare(feed, store)).different + len(namesakes) > found.same:
+        raise _not_the_stored_issues(feed)
 
 
-def accept_move(project: Project) -> None:
+def accept_move(feed: Feed, store: ProjectStore) -> None:
     """Takes the admin's word that the configured tracker and project are the stored ones, unless the issues differ."""
-    sign_in(project)
-    if (found := _compare(project)).different > found.same:
-        raise _not_the_stored_issues(project)
-    _adopt(project)
+    sign_in(feed)
+    if (found := _compare(feed, store)).different > found.same:
+        raise _not_the_stored_issues(feed)
+    _adopt(feed, store)
 
 
-def _adopt(project: Project) -> None:
-    source, keys = project.source.get(), project.tracker.keys
+def _adopt(feed: Feed, store: ProjectStore) -> None:
+    """Records that the stored issues are those of the configured tracker and project."""
+    source, keys = store.source.get(), feed.tracker.keys
     if source.keys[0].lower() != keys[0].lower():  # every issue's key or product has changed
-        project.cursors.update(rereading="")
+        store.cursors.update(rereading="")
     earlier = (key for key in source.keys if key.lower() not in map(str.lower, keys))
-    address = configured_source(project.workspace.config, project.name).address
-    project.source.update(address=address, keys=(*keys, *earlier))
+    store.source.update(address=feed.address, keys=(*keys, *earlier))
 
 
-def _compare(project: Project) -> Comparison:
-    synced = sorted(id for id, stamp in project.issues.stamps().items() if not stamp.imported)
-    sample, verdicts = project.issues.stored(synced[:: len(synced) // SAMPLE + 1]), []
+def _compare(feed: Feed, store: ProjectStore) -> Comparison:
+    synced = sorted(id for id, stamp in store.issues.stamps().items() if not stamp.imported)
+    sample, verdicts = store.issues.stored(synced[:: len(synced) // SAMPLE + 1]), []
     for id, stored in sample.items():
         with suppress(Unreadable):
-            if fresh := project.tracker.read(id):
+            if fresh := feed.tracker.read(id):
                 verdicts.append(same_issue(stored, fresh))
     return Comparison(len(sample), verdicts.count(True), verdicts.count(False))
 
 
-def _other_tracker(project: Project) -> TrackerError:
-    origin = project.source.get().address or "a tracker that this one does not resemble"
+def _other_tracker(feed: Feed, store: ProjectStore) -> TrackerError:
+    origin = store.source.get().address or "a tracker that this one does not resemble"
     return TrackerError(
-        f"data_dir holds {project.name}'s issues from {origin}. If that tracker has moved here,"
-        f" run `bot moved --project {project.name}`. If this is another one, {_afresh(project)}"
+        f"data_dir holds {feed.name}'s issues from {origin}. If that tracker has moved here,"
+        f" run `bot moved --project {feed.name}`. If this is another one, {_afresh(feed)}"
     )
 
 
-def _other_project(project: Project) -> TrackerError:
+def _other_project(feed: Feed, store: ProjectStore) -> TrackerError:
     return TrackerError(
-        f"data_dir holds the issues of {project.source.get().keys[0]}, not {project.config.key}. If that project was"
-        f" renamed, run `bot moved --project {project.name}`. If this is another one, {_afresh(project)}",
+        f"data_dir holds the issues of {store.source.get().keys[0]}, not {feed.config.key}. If that project was"
+        f" renamed, run `bot moved --project {feed.name}`. If this is another one, {_afresh(feed)}",
         "key",
     )
 
 
-def _not_the_stored_issues(project: Project) -> TrackerError:
-    return TrackerError(f"this tracker has other issues under the ids that data_dir holds: {_afresh(project)}")
+def _not_the_stored_issues(feed: Feed) -> TrackerError:
+    return TrackerError(f"this tracker has other issues under the ids that data_dir holds: {_afresh(feed)}")
 
 
-def _afresh(project: Project) -> str:
-    return f"set a new data_dir, or run `bot forget --project {project.name} --all`"
+def _afresh(feed: Feed) -> str:
+    return f"set a new data_dir, or run `bot forget --project {feed.name} --all`"

@@ -7,10 +7,12 @@ from datetime import UTC, timedelta, tzinfo
 from itertools import islice
 from pathlib import Path
 
+from bot.feed import Feed
 from bot.intake.identity import check_before_import
-from bot.project import Project
+from bot.intake.own_work import without_own_work
 from bot.store.absences import Why
-from bot.suggestions.rules import without_own_work
+from bot.store.issues import IssueStore
+from bot.store.project_store import ProjectStore
 from connectors.errors import InputError
 from connectors.exports.dates import DateOrder
 from connectors.exports.files import Fault, export_files, read_export
@@ -60,26 +62,22 @@ class Imported:
         return ", ".join(listed([f"{name!r}: {count}" for name, count in self.other_products.most_common()]))
 
 
-def accepted_products(project: Project) -> set[str]:
-    """Gives the names under which an export may hold this project's issues."""
-    return {project.config.key, *project.source.get().keys}
-
-
 def import_files(
-    project: Project,
+    feed: Feed,
+    store: ProjectStore,
     paths: Sequence[Path],
     progress: Progress = silent,
     zone: tzinfo = UTC,
     date_order: DateOrder | None = None,
 ) -> Imported:
     """Stores every whole issue of the project that the files hold. Fails if they hold nothing of the project's."""
-    check_before_import(project)
+    check_before_import(feed, store)
     result = Imported()
     for path in [file for given in paths for file in export_files(given)]:
-        records = read_export(path, project.tracker_config.severity_field, zone, date_order)
-        _import_file(project, path, progress(records, f"Importing {path.name}"), result)
+        records = read_export(path, feed.tracker_config.severity_field, zone, date_order)
+        _import_file(feed, store, path, progress(records, f"Importing {path.name}"), result)
     if not result.issues and not result.restricted:
-        _refuse_if_fruitless(project, paths[0], result)
+        _refuse_if_fruitless(feed, paths[0], result)
     return result
 
 
@@ -88,13 +86,15 @@ def listed(items: Sequence[object]) -> list[str]:
     return [*map(str, items[:SHOWN]), *([f"and {len(items) - SHOWN} more"] if len(items) > SHOWN else [])]
 
 
-def _import_file(project: Project, path: Path, records: Iterable[Issue | Fault], result: Imported) -> None:
+def _import_file(
+    feed: Feed, store: ProjectStore, path: Path, records: Iterable[Issue | Fault], result: Imported
+) -> None:
     faults, readable, remaining = list[Fault](), 0, iter(records)
     while batch := list(islice(remaining, BATCH)):
         issues = [record for record in batch if isinstance(record, Issue)]
         faults += [record for record in batch if isinstance(record, Fault)]
         readable += len(issues)
-        _store(project, issues, result)
+        _store(feed, store, issues, result)
     result.faults += faults
     result.losses += [str(fault) for fault in faults if fault.cause.is_fault_of_file]
     bad = sum(fault.cause is Cause.BAD_RECORD for fault in faults)
@@ -102,39 +102,40 @@ def _import_file(project: Project, path: Path, records: Iterable[Issue | Fault],
         result.losses.append(f"{path}: {bad} of its {bad + readable} records cannot be read")
 
 
-def _store(project: Project, issues: Sequence[Issue], result: Imported) -> None:
-    accepted = {"", *(name.casefold() for name in accepted_products(project))}  # a record need not name its product
-    accounts, kept_out = project.source.get().accounts, project.absences.all(Why.RESTRICTED, Why.FORGOTTEN)
+def _store(feed: Feed, store: ProjectStore, issues: Sequence[Issue], result: Imported) -> None:
+    source = store.source.get()
+    accepted = {name.casefold() for name in ("", feed.config.key, *source.keys)}  # a record need not name its product
+    accounts, kept_out = source.accounts, store.absences.all(Why.RESTRICTED, Why.FORGOTTEN)
     public = []
     for issue in issues:
         if issue.project.strip().casefold() not in accepted:
             result.other_products[issue.project] += 1
-            if issue.restricted and _has_moved_away(project, issue):
-                project.purge(issue.id)
+            if issue.restricted and _has_moved_away(store.issues, issue):
+                store.purge(issue.id)
         elif issue.restricted or issue.id in kept_out:
-            project.purge(issue.id)
+            store.purge(issue.id)
             result.restricted += 1
         else:
-            public.append(without_own_work(issue, accounts, bool(project.config.apply), sure=bool(accounts)))
-    project.issues.save(public, imported=True)
+            public.append(without_own_work(issue, accounts, bool(feed.config.apply), sure=bool(accounts)))
+    store.issues.save(public, imported=True)
     result.stored_ids |= {issue.id for issue in public}
 
 
-def _has_moved_away(project: Project, issue: Issue) -> bool:
-    """Whether another product's issue is a stored one that was moved, and not a stranger with the same id.
+def _has_moved_away(issues: IssueStore, issue: Issue) -> bool:
+    """Tells whether another product's issue is a stored one that was moved, and not a stranger with the same id.
 
     The creation times may differ by hours, as a CSV gives them in a time zone that it does not name.
     """
-    stored = project.issues.stored([issue.id]).get(issue.id)
+    stored = issues.stored([issue.id]).get(issue.id)
     return stored is not None and abs(stored.created - issue.created) < timedelta(days=1)
 
 
-def _refuse_if_fruitless(project: Project, path: Path, result: Imported) -> None:
+def _refuse_if_fruitless(feed: Feed, path: Path, result: Imported) -> None:
     """Says why nothing was stored. An export of nothing but the tracker's stubs is no failure."""
     if result.other_products:
         wrong_key = (
             f"every issue belongs to another product ({result.other_product_counts()}), "
-            f"and projects.{project.name}.key is {project.config.key!r}: correct that, or choose another --project"
+            f"and projects.{feed.name}.key is {feed.config.key!r}: correct that, or choose another --project"
         )
         raise InputError("\nerror: ".join([wrong_key, *listed(result.losses)]))
     if unreadable := [fault for fault in result.faults if not fault.cause.is_stub]:

@@ -9,11 +9,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from bot.intake.receiving import look_up, receive
-from bot.project import Project
+from bot.intake.receiving import Receiver
 from bot.store.absences import Absence, Why
 from bot.store.issues import Stamp
+from bot.store.project_store import ProjectStore
 from connectors.errors import NoProject, Unreadable
+from connectors.tracker import Tracker
 
 log = logging.getLogger(__name__)
 
@@ -26,52 +27,54 @@ QUICK_RETRIES = 3
 Listed = Mapping[str, datetime | None]
 
 
-def reconcile(project: Project, now: datetime) -> bool:
-    """Hides what is missing, reads what is new or differs, and deletes what is gone. False where nothing is listed."""
-    stored, absences = project.issues.stamps(), project.absences.all()
-    listed = project.tracker.listing()
+def reconcile(receiver: Receiver) -> bool:
+    """Hides what is missing, reads what is new or differs, and deletes what is gone.
+
+    It tells whether the list could be believed, which an empty one cannot while synced issues are stored.
+    """
+    feed, store = receiver.feed, receiver.store
+    stored, absences = store.issues.stamps(), store.absences.all()
+    listed = feed.tracker.listing()
     returning = [id for id in listed if id in stored and id in absences and absences[id].kind == Why.UNSEEN]
     if len(returning) > MOST_READS and listed[returning[0]] is None:
-        listed = project.tracker.listing(dated=True)
-    missing = _hide(project, stored.keys() - listed.keys(), now.timestamp() if listed else NOT_YET)
+        listed = feed.tracker.listing(dated=True)
+    missing = _hide(store, stored.keys() - listed.keys(), receiver.now.timestamp() if listed else NOT_YET)
     synced = {id for id, stamp in stored.items() if not stamp.imported}
     if not listed:
-        if len(synced) > FEW and not (project.config.components or project.config.jql):
+        if len(synced) > FEW and not (feed.config.components or feed.config.jql):
             raise NoProject(f"this account sees none of the {len(synced)} issues that it saw before", "token_env")
         return not synced
-    project.absences.lift(id for id in returning if _unchanged(listed.get(id), stored[id]))
-    only_an_id = absences.keys() - listed.keys() - stored.keys()
-    project.absences.lift(id for id in only_an_id if absences[id].kind != Why.FORGOTTEN)
-    _catch_up(project, listed, stored, now)
+    store.absences.lift(id for id in returning if _unchanged(listed.get(id), stored[id]))
+    store.absences.lift(absences.keys() - listed.keys() - stored.keys())  # only their ids were kept
+    _catch_up(receiver, listed, stored)
     if len(missing := missing & synced) <= FEW:
         for id in sorted(missing):
-            _confirm(project, id, now)
-    _delete_the_long_gone(project, synced - listed.keys(), now)
+            _confirm(receiver, id)
+    _delete_the_long_gone(feed.tracker, store, synced - listed.keys(), receiver.now.timestamp())
     return True
 
 
-def hide_everything(project: Project) -> None:
-    """For when the account no longer sees the project. The first round that does see it lists it again."""
-    if project.cursors.get():
-        _hide(project, project.issues.ids(), NOT_YET)
-        project.cursors.update(rescanned=0)
+def hide_everything(store: ProjectStore) -> None:
+    """Hides a project that the account no longer sees. The first round that does see it lists it again."""
+    if store.cursors.get():
+        _hide(store, store.issues.ids(), NOT_YET)
+        store.cursors.update(rescanned=0)
 
 
-def retry_unreadable(project: Project, now: datetime, also_the_stubborn: bool) -> None:
+def retry_unreadable(receiver: Receiver, also_the_stubborn: bool) -> None:
     """Reads again the issues that failed: in each of the next rounds, and after that with each listing."""
-    failed = sorted(project.absences.all(Why.UNREADABLE).values(), key=lambda absence: absence.attempts)
+    failed = sorted(receiver.store.absences.all(Why.UNREADABLE).values(), key=lambda absence: absence.attempts)
     due = [absence.issue_id for absence in failed if also_the_stubborn or absence.attempts <= QUICK_RETRIES]
-    _read(project, due[:MOST_READS], now)
+    _read(receiver, due[:MOST_READS])
 
 
-def _hide(project: Project, unlisted: Collection[str], since: float) -> set[str]:
-    """Gives those that were not yet known to be missing."""
-    missing = set(unlisted) - project.absences.all(Why.UNSEEN, Why.UNLISTED).keys()
+def _hide(store: ProjectStore, unlisted: Collection[str], since: float) -> set[str]:
+    """Hides the unlisted issues, and gives those that were not yet known to be missing."""
+    missing = set(unlisted) - store.absences.all(Why.UNSEEN, Why.UNLISTED).keys()
     if missing:
-        log.warning(
-            "%s: the tracker no longer lists %d stored issues, which are now hidden", project.name, len(missing)
-        )
-        project.hide([Absence(id, Why.UNSEEN, since) for id in missing])
+        name = store.source.get().name
+        log.warning("%s: the tracker no longer lists %d stored issues, which are now hidden", name, len(missing))
+        store.hide([Absence(id, Why.UNSEEN, since) for id in missing])
     return missing
 
 
@@ -79,9 +82,9 @@ def _unchanged(changed: datetime | None, stamp: Stamp) -> bool:
     return changed is not None and changed.timestamp() == stamp.updated
 
 
-def _catch_up(project: Project, listed: Listed, stored: Mapping[str, Stamp], now: datetime) -> None:
+def _catch_up(receiver: Receiver, listed: Listed, stored: Mapping[str, Stamp]) -> None:
     """Reads the listed issues that the store lacks, or holds otherwise. Many are cheaper to read page by page."""
-    absences = project.absences.all()
+    absences, cursors = receiver.store.absences.all(), receiver.store.cursors
 
     def behind(id: str, changed: datetime | None) -> bool:
         if not (absence := absences.get(id)):
@@ -92,41 +95,41 @@ def _catch_up(project: Project, listed: Listed, stored: Mapping[str, Stamp], now
 
     ids = [id for id, changed in listed.items() if behind(id, changed)]
     if len(ids) <= MOST_READS:
-        _read(project, ids, now)
-    elif (cursor := project.cursors.get()) and cursor.rereading is None:
-        project.cursors.update(rereading="")
+        _read(receiver, ids)
+    elif (cursor := cursors.get()) and cursor.rereading is None:
+        cursors.update(rereading="")
 
 
-def _read(project: Project, ids: Collection[str], now: datetime) -> None:
+def _read(receiver: Receiver, ids: Collection[str]) -> None:
     for id in ids:
-        if issue := look_up(project, id, now):
-            receive(project, [issue], now)
+        if issue := receiver.look_up(id):
+            receiver.receive([issue])
 
 
-def _confirm(project: Project, id: str, now: datetime) -> None:
+def _confirm(receiver: Receiver, id: str) -> None:
     """Asks once what became of a missing issue. It is not read again until it is listed, or its week is up."""
-    if look_up(project, id, now):
-        project.absences.mark([Absence(id, Why.UNLISTED, now.timestamp())])
-    elif (absence := project.absences.get(id)) and absence.kind == Why.UNREADABLE:
-        project.absences.mark([Absence(id, Why.UNSEEN, now.timestamp())])
+    absences, now = receiver.store.absences, receiver.now.timestamp()
+    if receiver.look_up(id):
+        absences.mark([Absence(id, Why.UNLISTED, now)])
+    elif (absence := absences.get(id)) and absence.kind == Why.UNREADABLE:
+        absences.mark([Absence(id, Why.UNSEEN, now)])
 
 
-def _delete_the_long_gone(project: Project, unlisted: Collection[str], now: datetime) -> None:
-    unseen = project.absences.all(Why.UNSEEN).values()
+def _delete_the_long_gone(tracker: Tracker, store: ProjectStore, unlisted: Collection[str], now: float) -> None:
+    unseen = store.absences.all(Why.UNSEEN).values()
     # A week starts now if it had not yet begun, or began by a clock that has since been put back.
-    project.absences.mark(replace(each, since=now.timestamp()) for each in unseen if each.since > now.timestamp())
-    overdue = [each.issue_id for each in unseen if each.issue_id in unlisted and now.timestamp() - each.since >= GRACE]
+    store.absences.mark(replace(each, since=now) for each in unseen if each.since > now)
+    overdue = [each.issue_id for each in unseen if each.issue_id in unlisted and now - each.since >= GRACE]
     for id in overdue[:MOST_READS]:
-        if _still_there(project, id):
-            project.absences.mark([Absence(id, Why.UNLISTED, now.timestamp())])
+        if _still_there(tracker, id):
+            store.absences.mark([Absence(id, Why.UNLISTED, now)])
         else:
-            project.purge(id)
-            project.absences.lift([id])
+            store.discard(id)
 
 
-def _still_there(project: Project, id: str) -> bool:
+def _still_there(tracker: Tracker, id: str) -> bool:
     try:
-        issue = project.tracker.read(id)
+        issue = tracker.read(id)
     except Unreadable:
         return False
     return issue is not None and not issue.restricted

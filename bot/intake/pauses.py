@@ -7,35 +7,32 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from math import ceil
 
-from bot.project import Project, configured_source
-from bot.store.pauses import Pause
+from bot.feed import Feed
+from bot.store.pauses import Pause, PauseStore
 from connectors.errors import BadCredentials, Throttled, TrackerError, Unavailable
 
 # In seconds, by the number of failures in a row. Mozilla's Bugzilla bans an address for an hour after five wrong keys
 # in a minute, and starts the hour again at each request, so only a longer silence ends a ban.
 AFTER_BAD_LOGIN = (0, 0, 300, 900, 3900)
-AFTER_THROTTLING = {"bugzilla": (3900,), "jira": (60, 300, 900, 3900)}
 LONGEST = 86_400
 
 
 class Paused(TrackerError):
-    """No request was sent."""
+    """The tracker is being left alone for now, so no request was sent."""
 
 
-def backing_off(project: Project) -> AbstractContextManager[None]:
+def backing_off(feed: Feed) -> AbstractContextManager[None]:
     """Goes around all talk with the tracker. It refuses during a pause, and starts one when the tracker asks for it."""
-    address = configured_source(project.workspace.config, project.name).address
-    return _pausing(project, address, asks_for_a_pause, AFTER_THROTTLING[project.tracker_config.kind])
+    return _pausing(feed.pauses, feed.address, asks_for_a_pause, feed.kind.pauses_after_throttling)
 
 
-def sign_in(project: Project) -> datetime:
+def sign_in(feed: Feed) -> datetime:
     """Checks in with the tracker and gives its time. A login that keeps failing is paused until the token changes."""
-    config = project.workspace.config
-    site = config.site(project.config)
+    site = feed.site()
     digest = hashlib.sha256(repr((site.url, site.user, site.token, site.auth)).encode()).hexdigest()
     login = f"login {digest[:8]}"  # too short to give the token away
-    with _pausing(project, login, lambda error: isinstance(error, BadCredentials), AFTER_BAD_LOGIN, "token_env"):
-        return project.tracker.check_in()
+    with _pausing(feed.pauses, login, lambda error: isinstance(error, BadCredentials), AFTER_BAD_LOGIN, "token_env"):
+        return feed.tracker.check_in()
 
 
 def asks_for_a_pause(error: TrackerError) -> bool:
@@ -44,13 +41,13 @@ def asks_for_a_pause(error: TrackerError) -> bool:
 
 @contextmanager
 def _pausing(
-    project: Project,
+    store: PauseStore,
     subject: str,
     counts: Callable[[TrackerError], bool],
     lengths: Sequence[float],
     setting: str = "url",
 ) -> Iterator[None]:
-    store = project.workspace.pauses
+    """Refuses while the subject is paused, and pauses it after an error that `counts`, for longer each time."""
     earlier = store.get(subject)
     if earlier and 0 < (left := earlier.until - time.time()) <= LONGEST:  # a wrong clock set any longer one
         raise Paused(f"{earlier.reason}; it is not tried again for {ceil(left / 60)} min", setting)

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import inf
 
+from bot.feed import Feed
 from bot.intake.choices import refresh_choices
 from bot.intake.identity import check_in
 from bot.intake.listing import hide_everything, reconcile, retry_unreadable
 from bot.intake.pauses import backing_off
-from bot.intake.receiving import receive, set_aside
-from bot.project import Project
-from bot.store.cursors import Cursor
+from bot.intake.receiving import Receiver
+from bot.store.cursors import Cursor, CursorStore
+from bot.store.project_store import ProjectStore
 from connectors.errors import NoProject
-from connectors.tracker import Page
+from connectors.tracker import Page, Tracker
 from models.progress import Progress, silent
 
 OVERLAP = 600  # seconds; searches lag behind writes
@@ -26,93 +27,95 @@ CarryOn = Callable[[], bool]
 
 @dataclass(frozen=True)
 class Synced:
-    now: datetime  # by the tracker's clock
-    issues: int
+    receiver: Receiver  # for the rest of the round
+    issues: int  # how many were read
 
 
-def sync(project: Project, progress: Progress = silent) -> Synced:
-    """Reads what has changed, and then does all the upkeep that polls spread over an hour."""
-    with backing_off(project):
-        synced = read_changes(project, progress)
-        keep_up(project, synced.now, thorough=True, progress=progress)
-    return synced
+def sync(feed: Feed, store: ProjectStore, progress: Progress = silent) -> int:
+    """Reads what has changed, does all the upkeep that polls spread over an hour, and counts the changed issues."""
+    with backing_off(feed):
+        synced = read_changes(feed, store, progress)
+        keep_up(synced.receiver, thorough=True, progress=progress)
+    return synced.issues
 
 
-def read_changes(project: Project, progress: Progress = silent, carry_on: CarryOn = lambda: True) -> Synced:
-    """The cursor moves only once a whole scan is stored. An interrupted backfill resumes."""
+def read_changes(
+    feed: Feed, store: ProjectStore, progress: Progress = silent, carry_on: CarryOn = lambda: True
+) -> Synced:
+    """Stores the issues that have changed since the last scan.
+
+    The cursor moves only once a whole scan is stored, and an interrupted backfill resumes.
+    """
     try:
-        now = check_in(project)
+        receiver = Receiver(feed, store, check_in(feed, store))
     except NoProject:
-        if project.source.get().has_key(project.config.key):  # otherwise the setting is what has changed
-            hide_everything(project)
+        if store.source.get().has_key(feed.config.key):  # otherwise the setting is what has changed
+            hide_everything(store)
         raise
-    cursor = _cursor(project, now.timestamp())
-    since = cursor.synced and datetime.fromtimestamp(min(cursor.synced, now.timestamp()) - OVERLAP, UTC)
-    started, count = cursor.scan_started or now.timestamp(), 0
-    for page in progress(
-        project.tracker.changed(since or None, cursor.resume), f"Reading {project.name}, page by page"
-    ):
-        _receive_page(project, page, now)
+    now = receiver.now.timestamp()
+    cursor = _cursor(feed, store.cursors, now)
+    since = datetime.fromtimestamp(min(cursor.synced, now) - OVERLAP, UTC) if cursor.synced else None
+    started, count = cursor.scan_started or now, 0
+    for page in progress(feed.tracker.changed(since, cursor.resume), f"Reading {feed.name}, page by page"):
+        _receive_page(receiver, page)
         count += len(page.issues)
         if not since:
-            project.cursors.update(scan_started=started, resume=page.resume)
+            store.cursors.update(scan_started=started, resume=page.resume)
         if not carry_on():
-            return Synced(now, count)
-    project.cursors.update(synced=started, scan_started=None, resume="")
-    return Synced(now, count)
+            return Synced(receiver, count)
+    store.cursors.update(synced=started, scan_started=None, resume="")
+    return Synced(receiver, count)
 
 
 def keep_up(
-    project: Project,
-    now: datetime,
-    thorough: bool = False,
-    progress: Progress = silent,
-    carry_on: CarryOn = lambda: True,
+    receiver: Receiver, thorough: bool = False, progress: Progress = silent, carry_on: CarryOn = lambda: True
 ) -> bool:
     """Looks for what changes without showing in a search by time. Tells whether it was time to list the project."""
-    cursor = project.cursors.start(now.timestamp())
-    due = thorough or not 0 <= now.timestamp() - cursor.rescanned < LIST_EVERY
+    cursors, now = receiver.store.cursors, receiver.now.timestamp()
+    due = thorough or not 0 <= now - cursors.start(now).rescanned < LIST_EVERY
     if due:
-        project.cursors.update(rescanned=0)  # a listing that fails or finds nothing is made again in the next round
-        found_any = reconcile(project, now)
-        refresh_choices(project, now)
-        _ask_whether_public(project)
-        project.cursors.update(rescanned=now.timestamp() if found_any else 0)
-    retry_unreadable(project, now, also_the_stubborn=due)
-    _reread(project, now, inf if thorough else REREAD_A_ROUND, progress, carry_on)
+        cursors.update(rescanned=0)  # a listing that fails or finds nothing is made again in the next round
+        believed = reconcile(receiver)
+        refresh_choices(receiver)
+        _ask_whether_public(receiver.feed.tracker, receiver.store)
+        cursors.update(rescanned=now if believed else 0)
+    retry_unreadable(receiver, also_the_stubborn=due)
+    _reread(receiver, inf if thorough else REREAD_A_ROUND, progress, carry_on)
     return due
 
 
-def _cursor(project: Project, now: float) -> Cursor:
-    cursor, config = project.cursors.start(now), project.config
-    scope = json.dumps([config.key, config.components, config.jql, project.tracker_config.severity_field])
+def _cursor(feed: Feed, cursors: CursorStore, now: float) -> Cursor:
+    """Gives the cursor, set back where the settings or the tracker's clock have changed."""
+    cursor, config = cursors.start(now), feed.config
+    scope = json.dumps([config.key, config.components, config.jql, feed.tracker_config.severity_field])
     if cursor.scope != scope:  # everything is read again, and the listing hides what is now left out
-        project.cursors.update(scope=scope, synced=None, scan_started=None, resume="", rescanned=0, rereading=None)
+        cursors.update(scope=scope, synced=None, scan_started=None, resume="", rescanned=0, rereading=None)
     if cursor.first_synced > now + OVERLAP:  # the tracker's clock was ahead then, and has been put back
-        project.cursors.update(first_synced=now - config.max_age_days * 86_400 if cursor.synced else now)
-    return project.cursors.start(now)
+        cursors.update(first_synced=now - config.max_age_days * 86_400 if cursor.synced else now)
+    return cursors.start(now)
 
 
-def _receive_page(project: Project, page: Page, now: datetime) -> None:
-    receive(project, page.issues, now)
-    set_aside(project, page.unreadable, now)
+def _receive_page(receiver: Receiver, page: Page) -> None:
+    receiver.receive(page.issues)
+    receiver.set_aside(page.unreadable)
 
 
-def _ask_whether_public(project: Project) -> None:
-    """`suggest` and the page never contact the tracker, so they go by this answer when they word a comment."""
-    newest = max(project.issues.ids(), key=int, default=None)
-    project.source.update(public=newest is not None and project.tracker.anyone_may_read(newest))
+def _ask_whether_public(tracker: Tracker, store: ProjectStore) -> None:
+    """Stores whether anyone may read the issues, for `suggest` and the page, which never contact the tracker."""
+    newest = max(store.issues.ids(), key=int, default=None)
+    store.source.update(public=newest is not None and tracker.anyone_may_read(newest))
 
 
-def _reread(project: Project, now: datetime, most: float, progress: Progress, carry_on: CarryOn) -> None:
+def _reread(receiver: Receiver, most: float, progress: Progress, carry_on: CarryOn) -> None:
     """Goes on with a second reading of every issue, if one has been asked for."""
-    if (start := project.cursors.start(now.timestamp()).rereading) is None:
+    feed, cursors = receiver.feed, receiver.store.cursors
+    if (start := cursors.start(receiver.now.timestamp()).rereading) is None:
         return
     count = 0
-    for page in progress(project.tracker.changed(None, start), f"Reading {project.name} again, page by page"):
-        _receive_page(project, page, now)
-        project.cursors.update(rereading=page.resume)
+    for page in progress(feed.tracker.changed(None, start), f"Reading {feed.name} again, page by page"):
+        _receive_page(receiver, page)
+        cursors.update(rereading=page.resume)
         count += len(page.issues)
         if not carry_on() or (count >= most and page.resume != start):
             return
-    project.cursors.update(rereading=None)
+    cursors.update(rereading=None)

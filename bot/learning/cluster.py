@@ -15,7 +15,7 @@ IN_FLIGHT = 64
 
 
 def cluster_map(address: str) -> Mapper:
-    """Without an address, the work is done here."""
+    """Gives a `map` that works on the cluster at that address. Without one, the work is done here."""
 
     def on_cluster(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         pending = iter(items)

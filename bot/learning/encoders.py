@@ -3,13 +3,14 @@
 import logging
 import shutil
 import time
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from bot.project import Project, Workspace
+from bot.learning.setup import start_training
+from bot.memory import Memory
+from bot.store.model_summary import EncoderRecord
 from bot.store.versions import encoders_in_use
+from bot.workspace import Workspace
 from connectors.errors import DamagedModel, InputError, RepositoryError
 from models.keys4br.encoder import Encoder, tune_encoder
 from models.keys4br.folder import copy_encoder, is_intact
@@ -23,103 +24,110 @@ FEWEST_NEW_FIXES = 50
 GROWTH = 0.25
 UNUSED_FOR = 7 * 86_400
 
-Record = dict[str, Any]
 
-
-@dataclass
 class EncoderChoice:
-    """`record` describes the live encoder at first, and the chosen one afterwards."""
+    """Gives one training its encoder: the configured one, a live one that is still good, or a newly tuned one.
 
-    project: Project
-    record: Record = field(default_factory=dict)
-    _works: dict[str, bool] = field(default_factory=dict, init=False)
+    It takes the whole workspace, because projects can share an encoder.
+    """
+
+    def __init__(self, workspace: Workspace, memory: Memory) -> None:
+        self._workspace, self._memory, self._settings = workspace, memory, workspace.config.encoder
+        self._sharers = [p.memory for p in workspace.projects() if self._settings.shared and p.memory is not memory]
+        self._works: dict[str, bool] = {}
+        self.record = EncoderRecord(outcome="not tuned: no label head could use it")  # until one is asked for
 
     def __call__(self, training: Training) -> Encoder:
         self.record = self._reused() or self._kept_or_tuned(training)
-        return self.project.memory.encoder(self.record["version"])
+        return self._memory.encoder(self.record.version)
 
     def works(self, version: str) -> bool:
         """Tells whether an encoder can be used, once a damaged base model has been downloaded again."""
         if version not in self._works:
             try:
-                self.project.memory.encoder(version).mend()
+                self._memory.encoder(version).mend()
                 self._works[version] = True
             except DamagedModel:
-                log.warning("%s: encoder %s or its base model is damaged, and is given up", self.project.name, version)
+                log.warning("%s: encoder %s or its base model is damaged, and is given up", self._memory.name, version)
                 self._works[version] = False
         return self._works[version]
 
-    def _reused(self) -> Record | None:
-        """A folder from elsewhere is copied in, so that the model does not depend on its staying there."""
-        workspace = self.project.workspace
-        if not (source := workspace.config.encoder.reuse):
+    def _reused(self) -> EncoderRecord | None:
+        """Gives the encoder that `reuse` names. One from elsewhere is copied in, so that it need not stay there."""
+        if not (source := self._settings.reuse):
             return None
-        home, version = workspace.encoders, Path(source).name
+        home, version = self._workspace.config.encoders, Path(source).name
         if not is_intact(home / version) and is_intact(Path(source)):
             copy_encoder(Path(source), home)
-        if not (home / version).exists() and version not in encoders_in_use(workspace.engine):
+        if not (home / version).exists() and version not in encoders_in_use(self._workspace.engine):
             raise InputError(
                 f"encoder.reuse: {source} is neither a sound encoder's folder nor the name of one in {home}"
             )
-        return {"version": version, "outcome": f"reused {version}, as configured"} if self.works(version) else None
+        reused = EncoderRecord(version=version, outcome=f"reused {version}, as configured")
+        return reused if self.works(version) else None
 
-    def _kept_or_tuned(self, training: Training) -> Record:
-        workspace, now = self.project.workspace, training.now.timestamp()
-        others = [p for p in workspace.projects() if workspace.config.encoder.shared and p is not self.project]
-        records = [self.record, *(live.summary["parts"]["encoder"] for p in others if (live := p.versions.live()))]
-        # `--as-of` must not reuse a later one.
-        records = [record for record in records if "version" in record and record.get("trained", 0) <= now]
-        if kept := next((record for record in records if self._still_good(record, _size(training))), None):
-            return kept | {"outcome": f"kept {kept['version']}: too little is new to tune it again"}
-        if training.knowledge.searcher or not self.project.code.sources:
+    def _kept_or_tuned(self, training: Training) -> EncoderRecord:
+        live = self._live_encoders(training.now.timestamp())
+        if good := next((record for record in live if self._still_good(record, _size(training))), None):
+            return _kept(good, "too little is new to tune it again")
+        if training.knowledge.searcher or not self._memory.code.sources:
             try:
-                return self._tuned(training, others, with_code=True)
+                return self._tuned(training, with_code=True)
             except RepositoryError as error:
-                log.warning("%s: the encoder cannot learn from fixes: %s", self.project.name, error)
-        if kept := next((record for record in records if self.works(record["version"])), None):
-            return kept | {"outcome": f"kept {kept['version']}: a repository cannot be read"}
-        # Without sizes it is never still good, so it is replaced as soon as the code is back.
-        thin = self.project.memory.training(training.now, training.progress, with_code=False)
-        return self._tuned(thin, others, with_code=False) | {"sizes": {}}
+                log.warning("%s: the encoder cannot learn from fixes: %s", self._memory.name, error)
+        if working := next((record for record in live if self.works(record.version)), None):
+            return _kept(working, "a repository cannot be read")
+        stopgap = self._tuned(self._training_like(training, self._memory, with_code=False), with_code=False)
+        return stopgap.model_copy(update={"sizes": {}})  # so it is never still good, and goes once the code is back
 
-    def _tuned(self, training: Training, others: list[Project], with_code: bool) -> Record:
-        workspace = self.project.workspace
-        settings = workspace.config.encoder
-        trainings = {self.project.source.project: training} | {
-            p.source.project: p.memory.training(training.now, training.progress, with_code)
-            for p in others
-            if p.issues.count()
-        }
-        each = [_texts(one, settings) for one in trainings.values()]
-        sources = " and ".join(sorted({texts.source for texts in each}))
-        together = TuningTexts(sources, list(chain.from_iterable(texts.pairs for texts in each)))
-        version = tune_encoder(workspace.encoders, together, settings, training.progress).name
-        recipe = self.project.memory.encoder(version).recipe
-        (first, last), steps = recipe.losses, recipe.steps
-        outcome = f"tuned on {sources} for {steps} steps, loss {first:.2f} to {last:.2f}" if steps else "left untuned"
-        return {
-            "version": version,
-            "examples": len(together.pairs),
-            "outcome": outcome,
-            "sizes": {name: _size(one) for name, one in trainings.items()},
-            "trained": training.now.timestamp(),
-        }
+    def _live_encoders(self, now: float) -> list[EncoderRecord]:
+        """Gives the project's own, and then its sharers'. A training `--as-of` must not reuse a later one."""
+        versions = (memory.store.versions.live() for memory in (self._memory, *self._sharers))
+        records = (version.summary.encoder for version in versions if version)
+        return [record for record in records if record.version and record.trained <= now]
 
-    def _still_good(self, record: Record, size: int) -> bool:
-        before = record.get("sizes", {}).get(self.project.source.project)
+    def _still_good(self, record: EncoderRecord, size: int) -> bool:
+        before = record.sizes.get(self._memory.store.source.project)
         if before is None or size - before >= max(FEWEST_NEW_FIXES, GROWTH * before):
             return False
-        version, settings = record["version"], self.project.workspace.config.encoder
-        return self.works(version) and self.project.memory.encoder(version).recipe.settings == settings
+        return self.works(record.version) and self._memory.encoder(record.version).recipe.settings == self._settings
+
+    def _tuned(self, training: Training, with_code: bool) -> EncoderRecord:
+        trainings = {self._memory.store.source.project: training} | {
+            other.store.source.project: self._training_like(training, other, with_code)
+            for other in self._sharers
+            if other.store.issues.count()
+        }
+        each = [_texts(one, self._settings) for one in trainings.values()]
+        sources = " and ".join(sorted({texts.source for texts in each}))
+        together = TuningTexts(sources, list(chain.from_iterable(texts.pairs for texts in each)))
+        version = tune_encoder(self._workspace.config.encoders, together, self._settings, training.progress).name
+        recipe = self._memory.encoder(version).recipe
+        (first, last), steps = recipe.losses, recipe.steps
+        outcome = f"tuned on {sources} for {steps} steps, loss {first:.2f} to {last:.2f}" if steps else "left untuned"
+        return EncoderRecord(
+            outcome=outcome,
+            version=version,
+            examples=len(together.pairs),
+            trained=training.now.timestamp(),
+            sizes={name: _size(one) for name, one in trainings.items()},
+        )
+
+    def _training_like(self, training: Training, memory: Memory, with_code: bool) -> Training:
+        return start_training(memory, self._workspace.config.dask_scheduler, training.now, training.progress, with_code)
 
 
 def prune_encoders(workspace: Workspace) -> None:
-    """Removes those that no kept model names, with their embeddings."""
+    """Removes the encoders that no kept model names, with their embeddings."""
     used = encoders_in_use(workspace.engine) | {Path(workspace.config.encoder.reuse).name}
-    for folder in workspace.encoders.glob("*"):
+    for folder in workspace.config.encoders.glob("*"):
         if folder.name not in used and time.time() - folder.stat().st_mtime > UNUSED_FOR:
             workspace.cache.forget_kind(f"embedding-{folder.name}")
             shutil.rmtree(folder)
+
+
+def _kept(record: EncoderRecord, why: str) -> EncoderRecord:
+    return record.model_copy(update={"outcome": f"kept {record.version}: {why}"})
 
 
 def _size(training: Training) -> int:

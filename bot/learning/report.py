@@ -2,86 +2,84 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from bot.learning.evaluate import Replayed, replay
-from bot.project import Project
+from bot.learning.replay import Replayed, replay
+from bot.suggestions.kind import Question
+from bot.suggestions.registry import CLAIMS, KINDS
 from bot.web.rendering import render
+from bot.workspace import Workspace
 from connectors.errors import InputError
+from models.evaluation.figures import Tally
 from models.progress import Progress
 
 SAMPLES = 2  # of each kind
-KINDS = {
-    "component": "A change of component, which people then made",
-    "severity": "A change of severity, likewise",
-    "priority": "A change of priority, likewise",
-    "duplicate": "A possible duplicate, which people then marked as one",
-    "files": "Files to start in, one of which the fix changed",
-    "warning": "The warning, where no fixed file was in the first 20",
-}
-FIGURES = {
-    "component_right": ("The component is right, following the bot", "as filed"),
-    "severity_right": ("The severity is right, following the bot", "as filed"),
-    "priority_right": ("The priority is right, following the bot", "as filed"),
-    "component_top1": ("For a blank or misfiled component, the first guess is right", "the commonest"),
-    "duplicate_top5": ("A duplicate's original is in the first 5", "the 5 latest issues"),
-    "files_top1": ("The fix changed the first file", "the most often fixed"),
-    "files_top5": ("The fix changed one of the first 5", "the most often fixed"),
-    "severity_auc": ("Telling severe bugs from others (AUC)", "chance"),
-    "priority_auc": ("Telling high priority from others (AUC)", "chance"),
-    "reopen_auc": ("Telling which are reopened (AUC)", "chance"),
-    "reassign_auc": ("Telling which are reassigned (AUC)", "chance"),
-    "quality_auc": ("Telling which reports lead to the code (AUC)", "chance"),
-}
+FEWEST_PROPOSALS = 5  # behind a point of a curve
 
 
-def write_report(project: Project, target: Path, progress: Progress) -> dict[str, Any]:
-    """Gives the report's figures."""
+def write_report(workspace: Workspace, name: str, target: Path, progress: Progress) -> dict[str, Any]:
+    """Writes the project's report to the target file, and gives its figures."""
     if not target.parent.is_dir() or target.is_dir():
         raise InputError(f"--output: {target} is not a file in an existing folder")
-    cases, tally = replay(project, ("files", "labels"), progress)
+    cases, tally = replay(workspace, name, ("files", "labels"), progress)
     if not cases:
-        raise InputError(f"{project.name}'s newest issues hold no bug: check `issue_types`")
-    curves = defaultdict(list)
-    for row in tally.by_threshold(step / 100 for step in range(30, 100, 2)):
-        if row["proposals"] >= 5:
-            curves[row["field"]].append((row["coverage"], row["precision"]))
+        raise InputError(f"{name}'s newest issues hold no bug: check `issue_types`")
+    rows = [row for kind in CLAIMS if (row := _counts(kind, cases))["said"]]
     summary = {
-        "project": project.name,
+        "project": name,
         "file": str(target),
         "bugs": len(cases),
         "comments": sum(bool(case.comment.text) for case in cases),
-        "kinds": [row for kind in KINDS if (row := _counts(kind, cases))["said"]],
-        "figures": {name: vars(figure) for name, figure in tally.figures().items()},
-    }
-    judged = [case for case in cases if case.right]
-    random.Random(0).shuffle(judged)
-    samples = {
-        "Comments that were right": _of_each_kind([case for case in judged if all(case.right.values())], True),
-        "Comments that were wrong": _of_each_kind(judged, False),
+        "kinds": rows,
+        "figures": {figure: vars(found) for figure, found in tally.figures().items()},
     }
     page = render(
         "report.html",
         **summary,
         span=(cases[0].final.created, cases[-1].final.created),
-        target=project.config.precision,
-        kind_names=KINDS,
-        figure_names=FIGURES,
-        curves=curves,
+        target=workspace.config.projects[name].precision,
+        claims=CLAIMS,
+        questions=_questions({row["kind"] for row in rows}),
+        curves=_curves(tally),
         calibration=tally.calibration(),
-        samples=samples,
+        samples=_samples(cases),
     )
     target.write_text(page, encoding="utf-8")
     return summary
 
 
-def _of_each_kind(cases: list[Replayed], right: bool) -> list[Replayed]:
-    chosen = (case for kind in KINDS for case in [case for case in cases if case.right.get(kind) is right][:SAMPLES])
-    return list({case.final.id: case for case in chosen}.values())
-
-
-def _counts(kind: str, cases: list[Replayed]) -> dict[str, Any]:
+def _counts(kind: str, cases: Sequence[Replayed]) -> dict[str, Any]:
     known = [case.right[kind] for case in cases if kind in case.right]
-    said = sum(kind in case.comment.findings for case in cases)
+    said = sum(kind in case.comment.said for case in cases)
     return {"kind": kind, "said": said, "known": len(known), "right": sum(known)}
+
+
+def _questions(spoken: Collection[str]) -> dict[str, Question]:
+    """Gives the figures to show. To follow a kind that never spoke is the trivial answer, so that one is left out."""
+    idle = {f"{kind}_right" for kind in KINDS if kind not in spoken}
+    return {name: words for kind in KINDS.values() for name, words in kind.questions().items() if name not in idle}
+
+
+def _curves(tally: Tally) -> dict[str, list[tuple[float, float]]]:
+    """Gives, for each field, the coverage and the precision at each threshold."""
+    curves = defaultdict(list)
+    for row in tally.by_threshold(step / 100 for step in range(30, 100, 2)):
+        if row["proposals"] >= FEWEST_PROPOSALS:
+            curves[row["field"]].append((row["coverage"], row["precision"]))
+    return curves
+
+
+def _samples(cases: Sequence[Replayed]) -> dict[str, list[Replayed]]:
+    judged = [case for case in cases if case.right]
+    random.Random(0).shuffle(judged)
+    return {
+        "Comments that were right": _of_each_kind([case for case in judged if all(case.right.values())], True),
+        "Comments that were wrong": _of_each_kind(judged, False),
+    }
+
+
+def _of_each_kind(cases: list[Replayed], right: bool) -> list[Replayed]:
+    chosen = (case for kind in CLAIMS for case in [case for case in cases if case.right.get(kind) is right][:SAMPLES])
+    return list({case.final.id: case for case in chosen}.values())

@@ -2,24 +2,29 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from bot.config import Config
 from bot.learning.cluster import cluster_map
 from bot.learning.encoders import EncoderChoice, prune_encoders
-from bot.learning.promotion import Parts, promote
-from bot.mapping import unmapped
-from bot.project import Project, Workspace
+from bot.learning.promotion import Promotion, promote
+from bot.learning.setup import start_training
+from bot.mapping import mapped_targets, unmapped
+from bot.memory import Memory
+from bot.store.issues import IssueStore
+from bot.store.model_summary import ModelSummary, Part, TrainedPart
 from bot.store.versions import Version
-from bot.suggestions.scorecard import settle_files
+from bot.suggestions.hindsight import stored_hindsight
+from bot.suggestions.scorecard import settle
+from bot.workspace import Workspace
 from connectors.errors import DamagedModel, InputError, RepositoryError
-from models.labels.scales import scales
 from models.model import MODEL, Model
 from models.progress import Progress, silent
-from models.training import Training
+from models.training import DUPLICATES, FILES, Training
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +35,10 @@ LONGEST_REST = 7 * 86_400
 def retrain_all(
     workspace: Workspace, name: str | None, as_of: datetime | None, progress: Progress
 ) -> Iterator[tuple[str, Version | InputError]]:
-    """Each project with its new version, or with what went wrong, or once with each. One retrain runs at a time."""
+    """Retrains one project or all, and gives each one's name with its new version, or its error, or once with each.
+
+    One retrain runs at a time.
+    """
     config = workspace.config
     # A shared encoder is tuned by the first project, so the others must wait for it.
     address = "" if config.encoder.shared else config.dask_scheduler
@@ -39,7 +47,7 @@ def retrain_all(
         results = cluster_map(address)(partial(_retrain_by_name, config, as_of, silent if address else progress), names)
         for trained, result in zip(names, results, strict=True):
             yield trained, result
-            if isinstance(result, Version) and result.version == 1 and (fault := result.summary.get("unreadable")):
+            if isinstance(result, Version) and result.version == 1 and (fault := result.summary.unreadable):
                 # A repository that has never been read is more likely a wrong setting than an outage.
                 yield trained, InputError(f"projects.{trained}.repositories: {fault}")
         prune_encoders(workspace)
@@ -50,90 +58,114 @@ def _retrain_by_name(config: Config, as_of: datetime | None, progress: Progress,
         project = workspace.project(name)
         try:
             with project.naming_settings():
-                return retrain(project, as_of, progress)
+                return retrain(workspace, project.memory, as_of, progress)
         except InputError as error:
             return InputError(str(error))
 
 
-def retrain(project: Project, as_of: datetime | None, progress: Progress) -> Version:
+def retrain(workspace: Workspace, memory: Memory, as_of: datetime | None, progress: Progress) -> Version:
     """Trains a new model. While a repository cannot be read, what was learnt from the code is carried over."""
-    project.code.fetch()
+    start, code = partial(start_training, memory, workspace.config.dask_scheduler, as_of, progress), memory.code
+    code.fetch()
     try:
-        training = project.memory.training(as_of, progress)
-        if project.code.sources and not project.code.codebase.history and project.issues.count_linked():
+        training = start()
+        if code.sources and not code.codebase.history and memory.store.issues.count_linked():
             raise RepositoryError("the commits that fixed earlier bugs are all gone")
-        return _train(project, training)
+        return _train(memory, training, EncoderChoice(workspace, memory))
     except RepositoryError as error:
-        log.warning("projects.%s.repositories: %s; training only what needs no code", project.name, error)
-        return _train(project, project.memory.training(as_of, progress, with_code=False), unreadable=str(error))
+        log.warning("projects.%s.repositories: %s; training only what needs no code", memory.name, error)
+        return _train(memory, start(with_code=False), EncoderChoice(workspace, memory), unreadable=str(error))
 
 
-def _train(project: Project, training: Training, unreadable: str = "") -> Version:
-    """Nothing that is live changes before the last steps. `unreadable` says why the training has no code."""
-    issues, current = training.knowledge.archive.issues, project.versions.live()
+def _train(memory: Memory, training: Training, encoder: EncoderChoice, unreadable: str = "") -> Version:
+    """Trains, promotes and stores a model. `unreadable` says why the training has no code.
+
+    Nothing that is live changes before the last step.
+    """
+    store, issues = memory.store, training.knowledge.archive.issues
     if not issues:
-        if project.issues.count() and not project.issues.ids():
-            raise InputError(
-                f"{project.name}'s issues are all hidden, as the tracker does not show them: run `bot sync`"
-            )
-        when = " from before then" if project.issues.count() else ""
-        raise InputError(f"{project.name} has no issues{when}: run `bot sync` or `bot import` first")
-    records = current.summary["parts"] if current else {}
-    encoder = EncoderChoice(project, records.get("encoder", {}))
-    try:
-        live = project.memory.model()[1]
-    except DamagedModel:  # which this retrain mends
-        live, records = Model.built_in(project.config), {}
+        raise _no_issues(memory.name, store.issues)
+    live, records = _live_model(memory)
+    recipe = _code_recipe(memory)
 
-    recipe = _code_recipe(project)
-    keep_code = "a repository cannot be read" if unreadable else _why_rest(training, records, recipe)
+    keep_code = "a repository cannot be read" if unreadable else _why_rest(training, records.get(FILES), recipe)
     if not keep_code:
         training.learn_files()
     training.learn_labels(encoder)
-    model, parts = promote(training, live, _still_working(records, live, encoder), keep_code)
-    if not keep_code and parts["files"].get("trained") == training.now.timestamp():
-        parts["files"] |= {"recipe": recipe, "fixes": len(training.commits)}
-    parts["encoder"] = (
-        {"outcome": f"not tuned: {reason}"} if (reason := training.untrained.get("encoder")) else encoder.record
-    )
+    promotion = promote(training, live, _still_working(records, live, encoder), keep_code)
 
     if not unreadable:
-        settle_files(project, training.commits)
-        project.issues.replace_links((id, commit.id) for id, commits in training.commits.items() for commit in commits)
-    stored = MODEL.dump_json(model)
-    summary = {
-        "issues": len(issues),
-        "fixes": project.issues.count_linked() if unreadable else len(training.commits),
-        "parts": parts,
-        "unmapped": [
+        _record_fixes(memory, training)
+    stored = MODEL.dump_json(promotion.model)
+    summary = ModelSummary(
+        issues=len(issues),
+        fixes=store.issues.count_linked() if unreadable else len(training.commits),
+        parts=_with_recipe(promotion, recipe, len(training.commits)),
+        encoder=encoder.record,
+        encoders=sorted(promotion.model.encoders),
+        unmapped=[
             line
-            for field, scale in scales(project.config).items()
-            for line in unmapped(field, scale, (getattr(issue, field) for issue in issues))
+            for target in mapped_targets(memory.config)
+            for line in unmapped(target, (getattr(issue, target.field) for issue in issues))
         ],
-        "unreadable": unreadable,
-        "encoders": sorted(model.encoders),
-        "sha256": hashlib.sha256(stored).hexdigest(),
-    }
-    return project.versions.add(stored, training.now.timestamp(), summary)
+        unreadable=unreadable,
+        sha256=hashlib.sha256(stored).hexdigest(),
+    )
+    return store.versions.add(stored, training.now.timestamp(), summary)
 
 
-def _still_working(records: Parts, live: Model, encoder: EncoderChoice) -> Parts:
+def _no_issues(name: str, issues: IssueStore) -> InputError:
+    if issues.count() and not issues.ids():
+        return InputError(f"{name}'s issues are all hidden, as the tracker does not show them: run `bot sync`")
+    when = " from before then" if issues.count() else ""
+    return InputError(f"{name} has no issues{when}: run `bot sync` or `bot import` first")
+
+
+def _live_model(memory: Memory) -> tuple[Model, Mapping[str, Part]]:
+    """Gives the live model and the records of its parts. A damaged one, which this retrain mends, counts as none."""
+    version = memory.store.versions.live()
+    try:
+        return memory.model()[1], version.summary.parts if version else {}
+    except DamagedModel:
+        return Model.built_in(memory.config), {}
+
+
+def _still_working(records: Mapping[str, Part], live: Model, encoder: EncoderChoice) -> dict[str, Part]:
     """Leaves out the records of the parts whose encoder is broken. A part without a record is never held over."""
     pinned = {name: group.encoder for group in live.labels for name in group.heads}
-    pinned["duplicates"] = live.duplicates.encoder
+    pinned[DUPLICATES] = live.duplicates.encoder
     return {name: record for name, record in records.items() if not pinned.get(name) or encoder.works(pinned[name])}
 
 
-def _code_recipe(project: Project) -> str:
-    config = project.config
-    settings = config.technique, list(project.code.sources), config.commit_patterns, config.exclude_paths
+def _record_fixes(memory: Memory, training: Training) -> None:
+    """Stores the links from bugs to commits, and judges the bot's suggestions again now that the fixes are known."""
+    store = memory.store
+    hindsight = replace(stored_hindsight(store, memory.config, memory.tracker_kind), fixing_commits=training.commits)
+    settle(store.suggestions, store.issues.all(), hindsight)
+    store.issues.replace_links((id, commit.id) for id, commits in training.commits.items() for commit in commits)
+
+
+def _code_recipe(memory: Memory) -> str:
+    """Gives a digest of the settings that decide what is learnt from the code."""
+    config = memory.config
+    settings = config.technique, list(memory.code.sources), config.commit_patterns, config.exclude_paths
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
 
 
-def _why_rest(training: Training, records: Parts, recipe: str) -> str:
-    """The file ranker and the quality forest are most of a retrain's work, and a day's fixes hardly move them."""
-    record = records.get("files", {})
-    if record.get("recipe") != recipe or not 0 <= training.now.timestamp() - record["trained"] < LONGEST_REST:
+def _with_recipe(promotion: Promotion, recipe: str, fixes: int) -> dict[str, Part]:
+    """Notes on a new file ranker what it learnt from, so that later retrains can tell when it is due again."""
+    if FILES not in promotion.promoted:
+        return promotion.parts
+    return promotion.parts | {FILES: promotion.parts[FILES].model_copy(update={"recipe": recipe, "fixes": fixes})}
+
+
+def _why_rest(training: Training, ranker: Part | None, recipe: str) -> str:
+    """Gives the reason, if there is one, not to train the file ranker and the quality forest again.
+
+    They are most of a retrain's work, and a day's fixes hardly move them.
+    """
+    if not isinstance(ranker, TrainedPart) or ranker.recipe != recipe:
         return ""
-    few = abs(len(training.commits) - record["fixes"]) < NEW_FIXES * record["fixes"]
-    return "too few fixes are new" if few else ""
+    recent = 0 <= training.now.timestamp() - ranker.trained < LONGEST_REST
+    few = abs(len(training.commits) - ranker.fixes) < NEW_FIXES * ranker.fixes
+    return "too few fixes are new" if recent and few else ""

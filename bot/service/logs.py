@@ -10,7 +10,7 @@ from typing import Any
 
 class _Text(logging.Formatter):
     def formatException(self, ei: Any) -> str:
-        """Where it was raised and its type. Its message is left out, since that can quote an issue."""
+        """Gives an error's type and where it was raised. Its message is left out, since that can quote an issue."""
         kind, _error, frames = ei
         return "".join(["Traceback (most recent call last):\n", *traceback.format_tb(frames), kind.__name__])
 
@@ -27,7 +27,7 @@ class _Json(_Text):
 
 
 def log_to_terminal() -> None:
-    """For commands, which show only warnings and errors."""
+    """Sets the log up for a command, which shows only warnings and errors."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Text("%(levelname)s: %(message)s"))
     logging.basicConfig(handlers=[handler])

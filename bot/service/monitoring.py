@@ -7,8 +7,8 @@ from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from bot.project import Workspace
 from bot.store.outbox import State
+from bot.workspace import Workspace
 
 
 class Vitals:
@@ -34,10 +34,10 @@ class Vitals:
             return family
 
         projects = self._workspace.projects()
-        live = {project.name: version for project in projects if (version := project.versions.live())}
-        counts = {project.name: project.outbox.counts() for project in projects}
+        live = {project.name: version for project in projects if (version := project.store.versions.live())}
+        counts = {project.name: project.store.outbox.counts() for project in projects}
         yield gauge("last_poll_timestamp_seconds", "When polling last made progress", self._progressed.items())
-        yield gauge("issues", "Stored issues", ((project.name, project.issues.count()) for project in projects))
+        yield gauge("issues", "Stored issues", ((project.name, project.store.issues.count()) for project in projects))
         states = ((name, state, found.get(state, 0)) for name, found in counts.items() for state in State)
         yield gauge("comments", "New issues by what became of their comment", states, "state")
         yield gauge("model_version", "The live model", ((name, version.version) for name, version in live.items()))

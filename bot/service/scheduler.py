@@ -15,12 +15,13 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from bot.intake.identity import check_in
 from bot.intake.pauses import Paused, asks_for_a_pause, backing_off
 from bot.intake.poller import Round, poll
-from bot.project import Project, Workspace
+from bot.project import Project
 from bot.service.logs import start_logging
 from bot.service.monitoring import Vitals
 from bot.service.nightly import Nightly
 from bot.store.database import explaining_failures
 from bot.web.server import CannotListen, listen
+from bot.workspace import Workspace
 from connectors.errors import DamagedModel, InputError, TrackerError, Unavailable
 from connectors.git.command import interrupt_remotes
 
@@ -105,16 +106,16 @@ class Service:
         if not result.error:
             self.vitals.progressed(project.name)
         self._log(project, result)
-        if not project.versions.live():
+        if not project.store.versions.live():
             self._train_early(project, "untrained")
         if result.error:
             raise result.error
 
     def _log(self, project: Project, result: Round) -> None:
-        """No purge reaches a log, so it gets no issue's text. The page shows the previews."""
+        """Logs what a round did. No purge reaches a log, so it gets no issue's text."""
         settling = {entry.issue_id for entry in result.settling}
         for id in sorted(settling - self._settling.get(project.name, set())):
-            if issue := project.issues.get(id):
+            if issue := project.store.issues.get(id):
                 log.info(
                     "%s: %s is new, and settles for %g min", project.name, issue.key, project.config.settle_minutes
                 )
@@ -140,16 +141,16 @@ class Service:
             log.warning("%s; carrying on without the web page", error)  # such as a second instance
 
     def _check_trackers(self) -> None:
-        """A wrong setting in a new project stops the start. Other faults do only if no project is left to serve."""
+        """Stops the start at a wrong setting in a new project, or at other faults if no project is left to serve."""
         faults = []
         for project in self.workspace.projects():
             try:
-                with project.naming_settings(), backing_off(project):
-                    check_in(project)
+                with project.naming_settings(), backing_off(project.feed):
+                    check_in(project.feed, project.store)
             except Paused:
                 continue  # the polls wait for it to end, and say so
             except TrackerError as error:
-                if not isinstance(error, Unavailable) and not project.cursors.get():
+                if not isinstance(error, Unavailable) and not project.store.cursors.get():
                     raise
                 if not asks_for_a_pause(error):
                     faults.append(error)

@@ -28,7 +28,7 @@ class Absence:
 
     @property
     def may_return(self) -> bool:
-        """Whether the issue is only hidden, and its comment waits for it."""
+        """Tells whether the issue is only hidden, and its comment waits for it."""
         return self.kind not in (Why.RESTRICTED, Why.FORGOTTEN)
 
 
@@ -49,7 +49,7 @@ class AbsenceStore:
         return Absence(*row) if row else None
 
     def mark(self, absences: Iterable[Absence]) -> None:
-        """A forgotten issue stays forgotten, whatever the tracker says of it."""
+        """Records the absences. A forgotten issue stays forgotten, whatever the tracker says of it."""
         if not (absences := list(absences)):
             return
         forgotten = self.all(Why.FORGOTTEN)
@@ -57,8 +57,12 @@ class AbsenceStore:
             with self._engine.begin() as connection:
                 upsert(connection, tables.absences, *rows)
 
-    def lift(self, issue_ids: Iterable[str]) -> None:
+    def lift(self, issue_ids: Iterable[str], even_if_forgotten: bool = False) -> None:
+        """Ends the issues' absences."""
+        columns = tables.absences.c
         if rows := [{"id": id} for id in issue_ids]:
-            statement = delete(tables.absences).where(self._mine, tables.absences.c.issue_id == bindparam("id"))
+            statement = delete(tables.absences).where(self._mine, columns.issue_id == bindparam("id"))
+            if not even_if_forgotten:
+                statement = statement.where(columns.kind != Why.FORGOTTEN)
             with self._engine.begin() as connection:
                 connection.execute(statement, rows)

@@ -95,7 +95,10 @@ class FileCache:
         return self._db or self._connect()
 
     def _tampered_with(self) -> bool:
-        """SQLite would go on writing to a deleted file, and crash the process on reading past a shortened one's end."""
+        """Tells whether the files were deleted, replaced or cut short.
+
+        SQLite would go on writing to a deleted file, and crash the process on reading past a shortened one's end.
+        """
         return self._size_on_disk() < self._size or list(map(_inode, self._files)) != self._inodes
 
     def _size_on_disk(self) -> int:

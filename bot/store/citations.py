@@ -52,7 +52,7 @@ class CitationStore:
                     self.settle(cited, Quoting.DOUBTED)
 
     def quotes(self, *states: Quoting) -> list[Cited]:
-        """Those that were checked longest ago come first."""
+        """Gives the quotes in these states. Those that were checked longest ago come first."""
         query = select(tables.citations).where(self._mine, self._columns.quote.in_(states))
         with self._engine.connect() as connection:
             return [Cited(*row) for row in connection.execute(query.order_by(self._columns.checked))]
@@ -62,7 +62,7 @@ class CitationStore:
             upsert(connection, tables.citations, vars(cited) | {"quote": quote, "checked": time.time()})
 
     def citing_hidden(self) -> set[str]:
-        """The issues whose comments name one that is hidden."""
+        """Gives the issues whose comments name one that is hidden."""
         hidden = select(tables.absences.c.issue_id).where(tables.absences.c.project == self._project)
         query = select(self._columns.issue_id).where(self._mine, self._columns.cited_id.in_(hidden))
         with self._engine.connect() as connection:

@@ -31,7 +31,7 @@ class CursorStore:
         return Cursor(**row._asdict()) if row else None
 
     def start(self, now: float) -> Cursor:
-        """The first call fixes the moment after which issues are new."""
+        """Gives the cursor. The first call makes it, and so fixes the moment after which issues are new."""
         if cursor := self.get():
             return cursor
         with self._engine.begin() as connection:

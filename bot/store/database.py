@@ -43,7 +43,7 @@ def open_database(data_dir: Path, url: str = "") -> Engine:
 
 @contextmanager
 def explaining_failures() -> Iterator[None]:
-    """A full disk, a lock held too long or a server that is down is for the admin to mend."""
+    """Turns a full disk, a lock held too long or a server that is down into a message for the admin."""
     try:
         yield
     except (DBAPIError, sqlite3.Error) as error:
@@ -52,7 +52,7 @@ def explaining_failures() -> Iterator[None]:
 
 
 def upsert(connection: Connection, table: Table, *rows: Mapping[str, Any], replace: bool = True) -> None:
-    """Without `replace`, an existing row stays as it is."""
+    """Inserts the rows. One that exists is replaced or, without `replace`, left as it is."""
     insert = resolve_name(f"sqlalchemy.dialects.{connection.dialect.name}:insert")(table)
     keys = list(table.primary_key)
     others = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}

@@ -38,7 +38,7 @@ class IssueStore:
         self._loading = threading.Lock()  # the poller and the web page share what is loaded
 
     def all(self) -> list[Issue]:
-        """Those in sight. An issue that has not changed since the last call is the same object."""
+        """Gives the issues that are not hidden. One that has not changed since the last call is the same object."""
         columns = tables.issues.c
         with self._loading, self._engine.connect() as connection:
             rows = connection.execute(select(columns.id, columns.digest).where(self._in_sight))
@@ -53,23 +53,23 @@ class IssueStore:
             return [issue for _, issue in self._loaded.values()]
 
     def get(self, id: str) -> Issue | None:
-        """None where it is not stored, or is hidden."""
+        """Gives the issue, or None where it is not stored or is hidden."""
         with self._engine.connect() as connection:
             record = connection.scalar(select(tables.issues.c.record).where(self._in_sight, tables.issues.c.id == id))
         return self._translate(RECORD.validate_json(record)) if record else None
 
     def ids(self) -> set[str]:
-        """Of those in sight."""
+        """Gives the ids of the issues that are not hidden."""
         with self._engine.connect() as connection:
             return set(connection.scalars(select(tables.issues.c.id).where(self._in_sight)))
 
     def count(self) -> int:
-        """How many are stored, hidden or not."""
+        """Counts the stored issues, hidden or not."""
         with self._engine.connect() as connection:
             return connection.scalar(select(func.count()).where(self._mine)) or 0
 
     def stamps(self, ids: Collection[str] | None = None) -> dict[str, Stamp]:
-        """For each stored issue, hidden or not: when it last changed, and whether only an export has shown it."""
+        """Tells when each stored issue, hidden or not, last changed, and whether only an export has shown it."""
         columns = tables.issues.c
         query = select(columns.id, columns.updated, columns.imported).where(self._mine)
         with self._engine.connect() as connection:
@@ -77,20 +77,20 @@ class IssueStore:
             return {id: Stamp(updated, imported) for id, updated, imported in rows}
 
     def stored(self, ids: Collection[str] | None = None) -> dict[str, Issue]:
-        """The records as they were saved, hidden or not."""
+        """Gives the issues as they were saved, in the tracker's own words, hidden or not."""
         query = select(tables.issues.c.id, tables.issues.c.record).where(self._mine)
         with self._engine.connect() as connection:
             rows = connection.execute(query if ids is None else query.where(tables.issues.c.id.in_(ids)))
             return {id: RECORD.validate_json(record) for id, record in rows}
 
     def keys(self) -> dict[str, str]:
-        """Each stored issue's key, hidden or not, by its id."""
+        """Gives each stored issue's key, hidden or not, by its id."""
         query = select(tables.issues.c.id, tables.issues.c.key).where(self._mine)
         with self._engine.connect() as connection:
             return {id: key for id, key in connection.execute(query)}
 
     def save(self, issues: Sequence[Issue], imported: bool = False, now: float = inf) -> None:
-        """A copy older than the stored one changes nothing, and an export never replaces a richer record.
+        """Stores the issues, unless a copy is older than the stored one, or is an export that says less.
 
         `now` is the tracker's time. A stored copy from after that was stamped by a clock that has since been put back.
         """
@@ -113,7 +113,10 @@ class IssueStore:
                     upsert(connection, tables.issues, row | {"record": record})
 
     def purge(self, id: str) -> None:
-        """Also blanks its comment and those that cite it. Their rows stay, so that nothing is posted twice."""
+        """Deletes the issue, and blanks its comment and those that cite it.
+
+        The comments' rows stay, so that nothing is posted twice.
+        """
         comments, citations = tables.comments.c, tables.citations.c
         citing = select(citations.issue_id).where(citations.project == self._project, citations.cited_id == id)
         naming = (comments.project == self._project) & ((comments.issue_id == id) | comments.issue_id.in_(citing))
@@ -137,7 +140,10 @@ class IssueStore:
 
 
 def _thinner(new: Issue, old: Issue) -> bool:
-    """Unless a history shows a later change, a blank may only mean that the export left the field out."""
+    """Tells whether an export says less than the stored record.
+
+    Unless a history shows a later change, a blank may only mean that the export left the field out.
+    """
 
     def filled(issue: Issue) -> set[str]:
         names = {field.name for field in fields(issue) if getattr(issue, field.name) not in ("", (), None)}
@@ -161,7 +167,7 @@ def _shortened(change: Change) -> Change:
 
 
 def serialise(issue: Issue) -> str:
-    """The issue as JSON, without its private comments and with every text cut to the limit."""
+    """Gives the issue as JSON, without its private comments and with every text cut to the limit."""
     if issue.markup == "adf" and len(issue.description) > LONGEST_TEXT:  # a document cut short could not be parsed
         issue = replace(issue, description=flatten(issue.description, "adf"))
     kept = replace(

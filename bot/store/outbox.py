@@ -1,8 +1,6 @@
 """One row for each new issue, which records what became of its one comment."""
 
-import json
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -15,6 +13,8 @@ from connectors.issue import Issue
 
 
 class State(StrEnum):
+    """Where a comment stands. `bot.intake.lifecycle` moves it from one state to the next."""
+
     WAITING = "waiting"
     DELAYED = "delayed"  # by the hourly cap or the tracker; it no longer ages out
     EDITING = "editing"  # an `apply` rule's change may or may not have been made
@@ -46,7 +46,10 @@ class Outbox:
         self._mine = (tables.comments.c.project == project) & (tables.comments.c.tracker == tracker)
 
     def queue(self, issues: Iterable[Issue]) -> None:
-        """An issue that comes from another project, or back from hiding, starts again if no comment was tried."""
+        """Gives each issue a waiting entry.
+
+        One that comes from another project, or back from hiding, starts again if no comment was tried.
+        """
         columns = tables.comments.c
         with self._engine.begin() as connection:
             for issue in issues:
@@ -56,16 +59,15 @@ class Outbox:
                 values = {"project": self._project, "state": State.WAITING, "reason": "", "turn": columns.turn + 1}
                 connection.execute(update(tables.comments).where(self._row(issue.id), untried).values(values))
 
-    def revive(self, reason: str, filed_since: float) -> None:
-        """Takes up again the issues that were skipped for that reason. One that was sent is first read back."""
+    def skipped(self, reason: str, filed_since: float) -> list[Entry]:
         columns = tables.comments.c
-        skipped = columns.state == State.SKIPPED, columns.reason == reason, columns.filed >= filed_since
+        wanted = columns.state == State.SKIPPED, columns.reason == reason, columns.filed >= filed_since
         with self._engine.connect() as connection:
-            rows = connection.execute(select(tables.comments).where(self._mine, *skipped)).all()
-        for entry in (Entry(**row._asdict()) for row in rows):
-            self.advance(entry, state=State.SENDING if entry.sent else State.WAITING, reason="")
+            rows = connection.execute(select(tables.comments).where(self._mine, *wanted))
+            return [Entry(**row._asdict()) for row in rows]
 
     def entries(self, *states: State) -> list[Entry]:
+        """Gives the entries in these states, in the order of filing."""
         columns = tables.comments.c
         query = select(tables.comments).where(self._mine, columns.state.in_(states))
         with self._engine.connect() as connection:
@@ -79,13 +81,17 @@ class Outbox:
         return Entry(**row._asdict()) if row else None
 
     def advance(self, entry: Entry, **changes: Any) -> Entry | None:
-        """None where another instance changed the row first. Of two that try, exactly one succeeds."""
+        """Changes the entry's row, and gives the entry as it then is.
+
+        Of two instances that try, exactly one succeeds. The other gets None.
+        """
         changes["turn"] = entry.turn + 1
         statement = update(tables.comments).where(self._row(entry.issue_id), tables.comments.c.turn == entry.turn)
         with self._engine.begin() as connection:
             return replace(entry, **changes) if connection.execute(statement.values(changes)).rowcount else None
 
     def sent_since(self, since: float) -> int:
+        """Counts the comments that have, or may have, reached the tracker since then."""
         columns = tables.comments.c
         query = select(func.count()).where(
             self._mine, columns.sent > since, columns.state.in_([State.SENDING, State.POSTED])
@@ -102,11 +108,6 @@ class Outbox:
         """Forgets the comment's text."""
         with self._engine.begin() as connection:
             connection.execute(update(tables.comments).where(self._row(issue_id)).values(text=None))
-
-    def record_prediction(self, issue_id: str, model_version: int | None, prediction: Mapping[str, Any]) -> None:
-        row = {"project": self._project, "issue_id": issue_id, "model_version": model_version, "made": time.time()}
-        with self._engine.begin() as connection:
-            upsert(connection, tables.predictions, row | {"record": json.dumps(prediction)})
 
     def _row(self, issue_id: str) -> Any:
         return (tables.comments.c.tracker == self._tracker) & (tables.comments.c.issue_id == issue_id)

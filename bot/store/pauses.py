@@ -30,6 +30,6 @@ class PauseStore:
             upsert(connection, tables.pauses, vars(pause))
 
     def end(self, pause: Pause) -> None:
-        """A pause that another instance has renewed meanwhile stays."""
+        """Ends the pause, unless another instance has renewed it meanwhile."""
         with self._engine.begin() as connection:
             connection.execute(delete(tables.pauses).filter_by(subject=pause.subject, until=pause.until))

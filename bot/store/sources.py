@@ -15,7 +15,10 @@ from connectors.tracker import Choices
 
 @dataclass(frozen=True)
 class Source:
-    """Rows stay under the names that the project and its tracker had first, so renaming a section moves nothing."""
+    """Where a project's issues come from.
+
+    Its rows stay under the names that the project and its tracker had first, so renaming a section moves nothing.
+    """
 
     project: str
     name: str  # the project's in the configuration
@@ -29,11 +32,6 @@ class Source:
 
     def has_key(self, key: str) -> bool:
         return key.lower() in map(str.lower, self.keys)
-
-    def present_key(self, issue_key: str) -> str:
-        """A Jira issue's key, with the project's present key in place of an earlier one."""
-        prefix, _, number = issue_key.rpartition("-")
-        return f"{self.keys[0]}-{number}" if self.has_key(prefix) else issue_key
 
 
 RECORD = TypeAdapter(Source)
@@ -92,7 +90,10 @@ def delete_project(engine: Engine, project: str) -> None:
 
 
 def _match(configured: Sequence[Source], stored: Sequence[Source]) -> dict[str, Source]:
-    """The surest matches are made first: nothing changed, then only the section's name, then anything but that."""
+    """Pairs configured projects with stored ones.
+
+    The surest matches are made first: nothing changed, then only the section's name, then anything but that.
+    """
     tests: list[Callable[[Source, Source], bool]] = [
         lambda wanted, source: wanted.name == source.name and _same_place(wanted, source),
         lambda wanted, source: bool(source.keys) and _same_place(wanted, source),
@@ -112,7 +113,10 @@ def _same_place(wanted: Source, source: Source) -> bool:
 
 
 def _tracker_name(wanted: Source, others: Sequence[Source]) -> str:
-    """Projects on one tracker share their comments' rows, so that an issue that moves between them gets one comment."""
+    """Chooses the name under which a project's comments are stored.
+
+    Projects on one tracker share it, so that an issue that moves between them gets one comment.
+    """
     if shared := next((other.tracker for other in others if other.address == wanted.address), None):
         return shared
     return _unused(wanted.tracker, {other.tracker for other in others if other.address})

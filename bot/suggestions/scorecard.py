@@ -1,84 +1,91 @@
-"""What people did about the bot's suggestions, and which kinds have lost the right to speak."""
+"""What people did about the bot's claims, and which kinds have lost the right to speak.
+
+`judged` and `was_right` are the one judgement of whether a claim was right. `evaluate` and `report` use them too.
+"""
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.project import Project
-from bot.store.sources import Source
-from bot.store.suggestions import Suggestion
-from connectors.git.codebase import LandedCommit
+from bot.store.suggestions import Suggestion, SuggestionStore, Verdict
+from bot.suggestions.hindsight import Hindsight
+from bot.suggestions.registry import CLAIMS
 from connectors.issue import Issue
-from models.labels.scales import scales
-from models.labels.targets import SETTLED, TARGETS
+from models.labels.target import SETTLED
 
-OUTCOMES = FOLLOWED, OVERRULED, LEFT, UNDECIDED = "followed", "overruled", "left", "undecided"
+DECIDED = (Verdict.FOLLOWED, Verdict.OVERRULED, Verdict.LEFT)
 LATEST, FEWEST = 50, 20  # decided suggestions by which a kind is judged
 SHORTFALL = 0.15
 
 
-def settle(project: Project, issues: Sequence[Issue]) -> None:
-    """The issues must be without the bot's own changes."""
+def judged(suggestion: Suggestion, issue: Issue, hindsight: Hindsight) -> Suggestion:
+    """Gives the suggestion with its kind's verdict on what people have done so far."""
+    claim = CLAIMS[suggestion.kind]
+    verdict = claim.judge(suggestion, issue, hindsight)
+    if claim.needs_fix and verdict == Verdict.UNDECIDED:  # the fixes may only be out of this hindsight's reach
+        return suggestion
+    return replace(suggestion, verdict=verdict)
+
+
+def outcome(suggestion: Suggestion, now: float) -> Verdict:
+    """Gives how a suggestion counts by now: as followed, overruled, left or undecided."""
+    verdict = suggestion.verdict
+    expired = now - suggestion.made > SETTLED.total_seconds() and not CLAIMS[suggestion.kind].needs_fix
+    if verdict == Verdict.LEFT or (verdict == Verdict.UNDECIDED and expired):
+        return Verdict.FOLLOWED if suggestion.applied else Verdict.LEFT  # to keep what the bot filled in is to agree
+    return verdict if verdict in DECIDED else Verdict.UNDECIDED
+
+
+def was_right(suggestion: Suggestion, now: float) -> bool | None:
+    """Tells whether people followed a suggestion, or gives None while that is undecided."""
+    counted = outcome(suggestion, now)
+    return counted == Verdict.FOLLOWED if counted in DECIDED else None
+
+
+def settle(store: SuggestionStore, issues: Iterable[Issue], hindsight: Hindsight) -> None:
+    """Judges the stored suggestions about these issues, which must be without the bot's own changes."""
     by_id = {issue.id: issue for issue in issues}
-    source = project.source.get()
-    for suggestion in project.suggestions.all(by_id.keys()):
-        issue = by_id[suggestion.issue_id]
-        if suggestion.kind == "duplicate":
-            unnamed = suggestion.values if issue.resolution.lower() == "duplicate" else ()  # Jira needs no link
-            chosen, touched = issue.duplicate_of or unnamed, bool(issue.duplicate_of)
-        elif target := TARGETS.get(suggestion.kind):
-            chosen, touched = target.value(issue, scales(project.config)), bool(issue.changes(target.field))
-        else:
-            continue
-        untouched = LEFT if issue.state == "resolved" else ""
-        followed = not _present_names(source, chosen).isdisjoint(_present_names(source, suggestion.values))
-        project.suggestions.settle(suggestion, FOLLOWED if followed else OVERRULED if touched else untouched)
+    for suggestion in _of_claims(store.all(by_id.keys())):
+        store.settle(suggestion, judged(suggestion, by_id[suggestion.issue_id], hindsight).verdict)
 
 
-def _present_names(source: Source, values: Sequence[str]) -> set[str]:
-    """A suggestion still counts after its component or the project's key has been renamed."""
-    return {source.present_key(source.renamed_components.get(value, value)) for value in values}
-
-
-def settle_files(project: Project, fixes: Mapping[str, Sequence[LandedCommit]]) -> None:
-    for suggestion in project.suggestions.all():
-        if suggestion.kind == "files" and suggestion.issue_id in fixes:
-            changed = {edit.path for commit in fixes[suggestion.issue_id] for edit in commit.edits}
-            project.suggestions.settle(suggestion, OVERRULED if changed.isdisjoint(suggestion.values) else FOLLOWED)
-
-
-def scorecard(project: Project) -> list[dict[str, Any]]:
-    """A row for each kind and month, and one for each kind's total."""
-    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for suggestion in project.suggestions.all():
+def scorecard(suggestions: Sequence[Suggestion]) -> list[dict[str, Any]]:
+    """Counts the suggestions that were shown, in a row for each kind and month, and one for each kind's total."""
+    counts: dict[tuple[str, str], Counter[Verdict]] = defaultdict(Counter)
+    for suggestion in _of_claims(suggestions):
         for month in (f"{datetime.fromtimestamp(suggestion.made, UTC):%Y-%m}", "all") if suggestion.shown else ():
-            counts[suggestion.kind, month][_outcome(suggestion)] += 1
+            counts[suggestion.kind, month][outcome(suggestion, time.time())] += 1
     rows = []
     for (kind, month), found in sorted(counts.items()):
-        decided = found.total() - found[UNDECIDED]
-        row = {"kind": kind, "month": month, "made": found.total()} | {name: found[name] for name in OUTCOMES}
-        rows.append(row | {"precision": found[FOLLOWED] / decided if decided else None})
+        decided = found.total() - found[Verdict.UNDECIDED]
+        row = {"kind": kind, "month": month, "made": found.total()}
+        row |= {verdict.name.lower(): found[verdict] for verdict in (*DECIDED, Verdict.UNDECIDED)}
+        rows.append(row | {"precision": found[Verdict.FOLLOWED] / decided if decided else None})
     return rows
 
 
-def quiet_kinds(project: Project) -> dict[str, str]:
-    """Each with the reason. A quiet kind is still scored on what it would have said, so it can come back."""
-    decided, quiet, target = defaultdict(list), {}, project.config.precision
-    for suggestion in project.suggestions.all():
-        if suggestion.kind != "files" and (outcome := _outcome(suggestion)) != UNDECIDED:
-            decided[suggestion.kind].append(outcome == FOLLOWED)
-    for kind, results in decided.items():
-        right, count = sum(results[-LATEST:]), len(results[-LATEST:])
-        noise = 1.96 * (target * (1 - target) / count) ** 0.5
-        if count >= FEWEST and right / count < target - max(SHORTFALL, noise):
-            quiet[kind] = f"people followed {right} of its last {count} suggestions, and the target is {target:.0%}"
+def quiet_kinds(suggestions: Sequence[Suggestion], precision: float) -> dict[str, str]:
+    """Gives the kinds that people follow too seldom, each with the reason.
+
+    A quiet kind is still scored on what it would have said, so it can come back.
+    """
+    results, quiet = defaultdict(list), {}
+    for suggestion in _of_claims(suggestions):
+        if CLAIMS[suggestion.kind].can_go_quiet and (right := was_right(suggestion, time.time())) is not None:
+            results[suggestion.kind].append(right)
+    for kind, found in results.items():
+        followed, count = sum(found[-LATEST:]), len(found[-LATEST:])
+        noise = 1.96 * (precision * (1 - precision) / count) ** 0.5
+        if count >= FEWEST and followed / count < precision - max(SHORTFALL, noise):
+            quiet[kind] = (
+                f"people followed {followed} of its last {count} suggestions, and the target is {precision:.0%}"
+            )
     return quiet
 
 
-def _outcome(suggestion: Suggestion) -> str:
-    """To leave a value that the bot filled in is to follow it."""
-    aged = suggestion.kind != "files" and time.time() - suggestion.made > SETTLED.total_seconds()
-    outcome = suggestion.outcome or (LEFT if aged else UNDECIDED)
-    return FOLLOWED if outcome == LEFT and suggestion.applied else outcome
+def _of_claims(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
+    """Leaves out the rows of any kind that has since been taken out of the registry."""
+    return [suggestion for suggestion in suggestions if suggestion.kind in CLAIMS]

@@ -1,23 +1,21 @@
 """The routes. Each page has a twin under `/api` that gives JSON."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import quote
 
 from flask import Flask, Response, abort, jsonify, redirect, request
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import Metric
 from werkzeug.exceptions import HTTPException
 
-from bot.project import Workspace
-from bot.service.monitoring import Vitals
 from bot.store.database import explaining_failures
 from bot.store.outbox import State
 from bot.web.rendering import render
+from bot.workspace import Workspace
 from connectors.errors import InputError
-from connectors.kinds import KINDS
-from connectors.tracker import front_page
 
 if TYPE_CHECKING:
     from bot.web.queue import Queue
@@ -33,7 +31,15 @@ HEADERS = {
 }
 
 
-def create_app(workspace: Workspace, token: str, vitals: Vitals | None) -> Flask:
+class Health(Protocol):
+    """What a running service can tell `/health` and `/metrics`."""
+
+    def stalled(self) -> list[str]: ...
+
+    def collect(self) -> Iterable[Metric]: ...
+
+
+def create_app(workspace: Workspace, token: str, vitals: Health | None) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=LARGEST_DRAFT, MAX_FORM_MEMORY_SIZE=LARGEST_DRAFT)
     if not token:  # or another site could point its own name at this machine, and read the page through a browser
@@ -84,7 +90,12 @@ def _add_pages(app: Flask, workspace: Workspace) -> None:
     def queue(name: str) -> "Queue":
         from bot.web.queue import Queue  # a service whose page nobody opens loads no model for it
 
-        return Queue(workspace.project(name)) if name in workspace.config.projects else abort(404, "No such project.")
+        return Queue(workspace.project(name))
+
+    @app.before_request
+    def check_project() -> None:
+        if (name := (request.view_args or {}).get("name")) and name not in workspace.config.projects:
+            abort(404, "No such project.")
 
     def route(path: str, *methods: str) -> Callable[[Any], None]:
         def register(view: Any) -> None:
@@ -97,8 +108,8 @@ def _add_pages(app: Flask, workspace: Workspace) -> None:
     def answer(name: str, template: str, data: Callable[[], object], **values: object) -> Response | str:
         if _wants_json():
             return jsonify(data())
-        tracker = queue(name).project.tracker_config
-        link = front_page(tracker.url) + KINDS[tracker.kind].page
+        feed = workspace.project(name).feed
+        link = feed.kind.issue_page(feed.tracker_config.url)
         return render(template, project=name, projects=list(workspace.config.projects), link=link, **values)
 
     @app.get("/")
@@ -121,25 +132,23 @@ def _add_pages(app: Flask, workspace: Workspace) -> None:
 
     @route("/previews", "GET")
     def previews(name: str) -> Response | str:
-        project = queue(name).project
-        withheld, previewed = project.citations.citing_hidden(), project.outbox.entries(State.PREVIEWED)
+        store = workspace.project(name).store
+        withheld, previewed = store.citations.citing_hidden(), store.outbox.entries(State.PREVIEWED)
         entries = [entry for entry in previewed if entry.text and entry.issue_id not in withheld][::-1][:PREVIEWS]
         found = [
             {"issue": issue.key, "summary": issue.summary, "comment": entry.text}
             for entry in entries
-            if (issue := project.issues.get(entry.issue_id))
+            if (issue := store.issues.get(entry.issue_id))
         ]
         return answer(name, "previews.html", lambda: found, previews=found)
 
     @route("/draft", "GET", "POST")
     def draft(name: str) -> Response | str:
-        from bot.suggest import draft
-
         given = request.get_json() if _wants_json() else request.form
         text = given.get("text", "") if isinstance(given, dict) else None
         if not isinstance(text, str) or (_wants_json() and not text.strip()):
             abort(400, 'Send {"text": "..."}, with the summary on its first line.')
-        case = queue(name).draft(draft(queue(name).project, text)) if text.strip() else None
+        case = queue(name).draft(text) if text.strip() else None
         return answer(name, "draft.html", lambda: case and case.as_json(), case=case, text=text)
 
 

@@ -7,9 +7,8 @@ from ipaddress import ip_address
 from waitress.server import create_server
 
 from bot.config import read_token
-from bot.project import Workspace
-from bot.service.monitoring import Vitals
-from bot.web.app import LARGEST_DRAFT, create_app
+from bot.web.app import LARGEST_DRAFT, Health, create_app
+from bot.workspace import Workspace
 from connectors.errors import InputError
 
 SHORTEST_TOKEN = 16
@@ -19,7 +18,7 @@ class CannotListen(InputError):
     pass
 
 
-def listen(workspace: Workspace, vitals: Vitals | None = None) -> str:
+def listen(workspace: Workspace, vitals: Health | None = None) -> str:
     """Serves in the background, and gives the address."""
     settings = workspace.config.service
     token = read_token(settings.token_env, "service.token_env")

@@ -14,7 +14,6 @@ Process = subprocess.Popen[bytes]
 # could reach three kinds: a file system monitor, hooks, and whatever a partial clone uses to fetch what it lacks.
 NO_COMMANDS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # git knows the first only from 2.39.4 on
-CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 
 # Waits for its input to close, which happens however the bot ends, and then ends a process group.
 WATCHDOG = 'read -r _; kill -s KILL -- "-$1"'
@@ -79,6 +78,10 @@ def interrupt_remotes() -> None:
         watchdog.stdin.close()
 
 
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
 def _start(
     folder: Path,
     arguments: Sequence[str],
@@ -110,6 +113,6 @@ def _watch(process: Process) -> Process:
 def _output(process: Process, folder: Path, name: str, stdin: str, timeout: float | None = None) -> bytes:
     output, complaint = process.communicate(stdin.encode(), timeout)
     if process.returncode:
-        reason = CREDENTIALS_IN_URL.sub("", " ".join(complaint.decode(errors="replace").split()))
+        reason = without_credentials(" ".join(complaint.decode(errors="replace").split()))
         raise RepositoryError(f"git {name} failed in {folder}: {reason[:500]}")
     return output

@@ -76,14 +76,6 @@ def _overall(near: Neighbours, scores: Array) -> Array:
     return np.array([logsumexp(scores), bool(own), 10])
 
 
-def duplicate_groups(issues: Sequence[Issue]) -> dict[str, set[str]]:
-    """For each key, all those that people have joined it with, directly or not."""
-    import networkx as nx  # slow to import, and triage does not need it
-
-    links = nx.Graph([(issue.key, other) for issue in issues for other in issue.duplicate_of])
-    return {key: group for group in nx.connected_components(links) for key in group}
-
-
 def twins_among(near: Neighbours, groups: Mapping[str, set[str]]) -> Array:
     return np.array([issue.key in groups.get(near.report.filed.key, ()) for issue in near.issues], bool)
 

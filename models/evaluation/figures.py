@@ -10,13 +10,10 @@ import numpy as np
 
 from connectors.issue import Issue
 from models.arrays import Array
-from models.labels.model import Prediction
-from models.labels.scales import MIDDLE
-from models.labels.targets import TARGETS, YES, Scales
+from models.labels.target import Categorical, Classes, FieldTarget, Target
 from models.skill import FEWEST_CASES, auc_skill
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
-WATCHED = {"severity": "severe", "priority": "high", "reopen": YES, "reassign": YES}
 
 
 @dataclass(frozen=True)
@@ -27,17 +24,19 @@ class Figure:
 
 
 def time_cut(issues: Sequence[Issue]) -> datetime:
-    """After 70% of the issues, or 60% of a small history, which would otherwise leave too few to score."""
+    """Gives the moment after 70% of the issues, or 60% of a small history, which would leave too few to score."""
     return sorted(issue.created for issue in issues)[int(len(issues) * (0.7 if len(issues) > 2000 else 0.6))]
 
 
 def calibration_error(chances: Array, truth: Array) -> float:
-    """Expected calibration error over 10 bins."""
+    """Gives the expected calibration error over 10 bins."""
     return float(np.abs(np.bincount(np.minimum((chances * 10).astype(int), 9), chances - truth)).sum() / len(chances))
 
 
 @dataclass
 class Tally:
+    """Collects the cases behind each figure: hits to be averaged, and chances with what then happened."""
+
     hits: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     chances: dict[str, list[tuple[float, bool]]] = field(default_factory=lambda: defaultdict(list))
     # For each field: each likeliest change with its chance and whether it was made, and how many people made.
@@ -55,40 +54,39 @@ class Tally:
             self.hits["warned"].append(warned)
             self.hits["missed_if_warned" if warned else "missed_otherwise"].append(rank > 20)
 
-    def add_duplicates(self, keys: Sequence[str], twins: set[str], flagged: str | None) -> None:
+    def add_duplicates(self, keys: Sequence[str], twins: set[str]) -> None:
         if twins:
             self.hits["duplicate_top5"].append(not twins.isdisjoint(keys[:5]))
-        if flagged:
-            self.hits["duplicate_precision"].append(flagged in twins)
 
-    def add_labels(
-        self, filed: Issue, final: Issue, labels: Mapping[str, Prediction], advice: Mapping[str, str], scales: Scales
+    def add_label(
+        self, target: Target, filed: Issue, final: Issue, chances: Mapping[str, float], advised: str | None
     ) -> None:
-        for name, prediction in labels.items():
-            target = TARGETS[name]
-            before = target.value(filed, scales)
-            if not (after := target.value(final, scales) if target.field else target.so_far(final, scales)):
-                continue
-            ranked = sorted(prediction.chances, key=lambda value: -prediction.chances[value])
-            if name in WATCHED and WATCHED[name] not in before:
-                self.chances[name].append((prediction.chances.get(WATCHED[name], 0), WATCHED[name] in after))
-            if name == "component" and after != before:
-                self.hits["component_top1"].append(next((c for c in ranked if c not in before), None) in after)
-            if target.field:
-                routine = () if before else (MIDDLE.get(name),)
-                self.hits[f"{name}_right"].append(
-                    advice[name] in after if name in advice else bool({*before} & {*after})
-                )
-                if name in advice:
-                    self.hits["advice_precision"].append(advice[name] in after)
-                if after not in (before, routine):
-                    self.hits["advice_recall"].append(advice.get(name) in after)
-                    self.changes_made[name] += 1
-                if ranked[0] not in (*before, *routine):
-                    self.changes[name].append((prediction.chances[ranked[0]], ranked[0] in after))
+        """Scores one head's chances for an issue, and the change that the comment `advised`, if any."""
+        before, after = target.value(filed), target.ended_as(final)
+        if not after:
+            return
+        if target.watched and target.watched not in before:
+            self.chances[target.name].append((chances.get(target.watched, 0), target.watched in after))
+        if isinstance(target, Categorical) and after != before:
+            best_other = max((name for name in chances if name not in before), key=chances.__getitem__, default=None)
+            self.hits[f"{target.name}_top1"].append(best_other in after)
+        if isinstance(target, FieldTarget):
+            self._add_change(target, before, after, chances, advised)
+
+    def _add_change(
+        self, target: Target, before: Classes, after: Classes, chances: Mapping[str, float], advised: str | None
+    ) -> None:
+        routine = () if before else (target.routine,)
+        self.hits[f"{target.name}_right"].append(advised in after if advised else bool({*before} & {*after}))
+        if after not in (before, routine):
+            self.hits["advice_recall"].append(advised in after)
+            self.changes_made[target.name] += 1
+        best = max(chances, key=chances.__getitem__, default=None)
+        if best and best not in (*before, *routine):
+            self.changes[target.name].append((chances[best], best in after))
 
     def figures(self) -> dict[str, Figure]:
-        """One with fewer than 10 cases is left out."""
+        """Gives each figure that has at least 10 cases."""
         trivial = {name: float(np.mean(hits)) for name, hits in self.trivial.hits.items()} if self.trivial else {}
         figures = {
             name: Figure(float(np.mean(hits)), len(hits), trivial.get(name))
@@ -104,7 +102,7 @@ class Tally:
         return dict(sorted(figures.items())) | ({"worst_calibration_error": Figure(*max(errors))} if errors else {})
 
     def by_threshold(self, thresholds: Iterable[float] = THRESHOLDS) -> list[dict[str, Any]]:
-        """Had every change from that chance up been proposed: the share made, and the share of those made."""
+        """Gives the precision and the coverage, had every change from each threshold up been proposed."""
         rows, thresholds = list[dict[str, Any]](), list(thresholds)
         for name, changes in self.changes.items():
             for threshold in thresholds:
@@ -117,7 +115,7 @@ class Tally:
         return rows
 
     def calibration(self) -> dict[str, list[tuple[float, float]]]:
-        """For up to 8 equal groups of each kind: the mean chance given, and how often it happened."""
+        """Sorts each kind of chance into up to 8 equal groups, and gives each one's mean and how often it happened."""
         return {
             name: [
                 tuple(group.mean(axis=0).tolist())

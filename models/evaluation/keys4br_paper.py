@@ -15,8 +15,8 @@ from models.keys4br.encoder import Encoder
 from models.keys4br.synonyms import Synonyms
 from models.keys4br.texts import TuningTexts, tuning_texts
 from models.labels.classifiers import CLASSIFIERS, Matrix, balanced
-from models.labels.scales import scales
-from models.labels.targets import TARGETS, YES
+from models.labels.standard import PRIORITY, REASSIGN, REOPEN, SEVERITY
+from models.labels.target import Target
 from models.settings import EncoderSettings
 from models.skill import CannotTrain
 from models.text.report import Report
@@ -25,7 +25,7 @@ from models.training import MOST_ISSUES, Training
 
 AS_IN_THE_PAPER = {"contrastive": False, "pooling": "first", "drop_logs": False}
 METHODS = {"untuned": {"tuning": "none"}, "whole reports": {"sentences": "whole"}, "Keys4BR": {}}
-POSITIVE = {"severity": "severe", "priority": None, "reopen": YES, "reassign": YES}
+TASKS = {target.name: target for target in (SEVERITY, PRIORITY, REOPEN, REASSIGN)}
 FEWEST_OF_A_CLASS = 10
 
 Row = dict[str, Any]
@@ -43,9 +43,12 @@ class _Split:
 def keys4br_protocol(
     training: Training, configured: EncoderSettings, seeds: int, make: Callable[[TuningTexts, EncoderSettings], Encoder]
 ) -> dict[str, list[Row]]:
-    """Each encoder is tuned once, on the text of all reports and no labels. The seeds vary the split."""
+    """Gives the paper's table for this project.
+
+    Each encoder is tuned once, on the text of all reports and no labels. The seeds vary the split.
+    """
     settings, archive = configured.model_copy(update=AS_IN_THE_PAPER), training.knowledge.archive
-    labels = {task: _labelled(training, task) for task in POSITIVE}
+    labels = {task: _labelled(training, target.configured(training.settings)) for task, target in TASKS.items()}
     if not any(labels.values()):
         raise CannotTrain(f"no label has two classes of {FEWEST_OF_A_CLASS} resolved bugs")
     keywords = training.keywords(settings.generations)
@@ -68,19 +71,19 @@ def keys4br_protocol(
         encoder.embed([report for split in splits for report in split.train + split.test], training.progress)
         for split in splits:
             train, test = encoder.embed(split.train), encoder.embed(split.test)
-            centre, spread = train.mean(axis=0), np.sqrt(train.var(axis=0).sum()) + 1e-9
-            rows = (train - centre) / spread, (test - centre) / spread
+            centre, deviation = train.mean(axis=0), np.sqrt(train.var(axis=0).sum()) + 1e-9
+            rows = (train - centre) / deviation, (test - centre) / deviation
             results += [(split, method, name, _score(split, name, *rows)) for name in ("svm", "layer", "cnn")]
     return {"Keys4BR": list(_summarise(results))}
 
 
-def _labelled(training: Training, task: str) -> list[tuple[Report, str]]:
-    """The paper leaves out bugs of normal severity."""
-    archive, classes = training.knowledge.archive, scales(training.settings)
+def _labelled(training: Training, target: Target) -> list[tuple[Report, str]]:
+    """Pairs the resolved bugs with their labels. The paper leaves out those of normal severity."""
+    archive = training.knowledge.archive
 
     def label(issue: Issue) -> str | None:
-        found = TARGETS[task].so_far(issue, classes) if issue.is_bug and issue.state == "resolved" else ()
-        return found[0] if found and found != ("normal",) else None
+        found = target.so_far(issue) if issue.is_bug and issue.state == "resolved" else ()
+        return found[0] if found and found != (SEVERITY.routine,) else None
 
     known = [
         (report, name) for issue, report in zip(archive.issues, archive.reports, strict=True) if (name := label(issue))
@@ -106,13 +109,13 @@ def _score(split: _Split, classifier: str, train: Matrix, test: Matrix) -> Array
 
 
 def _constant(split: _Split) -> Array:
-    """For each measure, the class that does best on it."""
+    """Scores the constant guess, choosing for each measure the class that does best on it."""
     return np.max([_measures(split, np.full(len(split.test), name)) for name in np.unique(split.test_labels)], axis=0)
 
 
 def _measures(split: _Split, guessed: Array) -> Array:
-    """The paper's F1, which for priority is accuracy; F1 averaged over the classes; accuracy."""
-    truth, positive = split.test_labels, POSITIVE[split.task]
+    """Gives the paper's F1 (which for priority is accuracy), the F1 averaged over the classes, and the accuracy."""
+    truth, positive = split.test_labels, None if split.task == PRIORITY.name else TASKS[split.task].watched
     accuracy = np.mean(truth == guessed)
     own = f1_score(truth == positive, guessed == positive, zero_division=0) if positive else accuracy
     return np.array([own, f1_score(truth, guessed, average="macro", zero_division=0), accuracy])
@@ -120,7 +123,7 @@ def _measures(split: _Split, guessed: Array) -> Array:
 
 def _summarise(results: Sequence[tuple[_Split, str, str, Array]]) -> Iterator[Row]:
     groups: dict[tuple[str, str, str], list[Array]] = {}
-    for split, method, classifier, measures in sorted(results, key=lambda result: list(POSITIVE).index(result[0].task)):
+    for split, method, classifier, measures in sorted(results, key=lambda result: list(TASKS).index(result[0].task)):
         groups.setdefault((split.task, method, classifier), []).append(measures)
     for (task, method, classifier), seeds in groups.items():
         (f1, macro, accuracy), deviation = np.mean(seeds, axis=0).tolist(), float(np.std(seeds, axis=0)[0])

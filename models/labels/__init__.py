@@ -1,1 +1,1 @@
-"""Severity, priority, component, reopening and reassignment."""
+"""The heads that predict an issue's labels, such as its severity, and its risks, such as being reopened."""

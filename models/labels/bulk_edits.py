@@ -10,7 +10,7 @@ WINDOW = 120  # seconds
 
 
 def bulk_edited(issues: Sequence[Issue]) -> dict[str, set[str]]:
-    """For each issue's id, the fields that one account set to one value on many issues at once."""
+    """Finds, for each issue's id, the fields that one account set to one value on many issues at once."""
     batches: dict[tuple[object, ...], set[str]] = defaultdict(set)
 
     def batch(change: Change) -> tuple[object, ...]:

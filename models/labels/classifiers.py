@@ -27,9 +27,10 @@ class Classifier:
 
 
 def logistic(rows: Matrix, answers: Array, weights: Array, classes: int) -> Classifier:
-    """On the embedding alone, this is a classification layer. Many classes need a looser hold than a few noisy ones."""
+    """Fits a logistic regression, which on the embedding alone is the paper's classification layer."""
     from sklearn.linear_model import LogisticRegression
 
+    # Many classes need a weaker L2 penalty than a few noisy ones.
     model = LogisticRegression(C=2 if classes > 3 else 0.4, tol=1e-3, max_iter=300)
     return _linear(model.fit(rows, answers, weights), classes)
 
@@ -41,7 +42,7 @@ def svm(rows: Matrix, answers: Array, weights: Array, classes: int) -> Classifie
 
 
 def cnn(rows: Matrix, answers: Array, weights: Array, classes: int) -> Classifier:
-    """The paper gives no architecture. This is one convolution along the embedding, and a linear layer."""
+    """Fits one convolution along the embedding, and a linear layer. The paper gives no architecture."""
     import torch
 
     torch.manual_seed(0)
@@ -65,7 +66,7 @@ def cnn(rows: Matrix, answers: Array, weights: Array, classes: int) -> Classifie
 
 
 def balanced(answers: Array, seed: int = 0) -> list[tuple[int, int]]:
-    """Examples and their copy numbers. The smallest class is tripled, and the others are cut or copied to match."""
+    """Chooses examples, each with its copy number: the smallest class is tripled, and the others are made to match."""
     random, groups = np.random.default_rng(seed), [np.flatnonzero(answers == name) for name in np.unique(answers)]
     size = COPIES * min(map(len, groups))
     orders = [random.permutation(group).tolist() for group in groups]

@@ -1,13 +1,14 @@
 """The label heads that share an encoder and its features."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from connectors.issue import Issue
 from models.arrays import Array
 from models.labels.head import Head, proposals
 from models.labels.precedents import Precedents
-from models.labels.scales import MIDDLE, Scale
-from models.labels.targets import TARGETS, YES
+from models.labels.scales import Scale
+from models.labels.target import YES, Risk, Target
 from models.labels.vectorizer import Vectorizer
 from models.skill import Skill
 from models.text.report import Report
@@ -28,17 +29,28 @@ FACTS = {
 
 @dataclass(frozen=True)
 class Prediction:
-    """`examples`, `words` and `fact` are reasons for the proposal or the risk, the best first."""
+    """What one head makes of a report.
 
+    `examples`, `words` and `fact` are the reasons for the proposal or the risk, the best first.
+    """
+
+    target: Target
     chances: dict[str, float]
     usual: dict[str, float]
     skill: Skill
-    wording: dict[str, str]
-    proposal: str | None
-    likely: str | None
+    wording: dict[str, str]  # a class in the project's own values, where that differs from its name
+    proposal: str | None  # a change that is sure enough to ask for
+    likely: str | None  # the likeliest class, where that is no change
     examples: tuple[Issue, ...]
     words: tuple[str, ...]
     fact: str
+
+    def in_brief(self) -> str:
+        """Words the chances for a reader: a risk beside its usual rate, or a field's three likeliest values."""
+        if isinstance(self.target, Risk):
+            return f"{self.chances[YES]:.0%}, usually {self.usual[YES]:.0%}"
+        best = sorted(self.chances, key=self.chances.__getitem__, reverse=True)[:3]
+        return ", ".join(f"{self.wording.get(name, name)} {self.chances[name]:.0%}" for name in best)
 
 
 @dataclass(frozen=True)
@@ -49,39 +61,43 @@ class LabelModel:
     wording: dict[str, dict[str, str]]
     heads: dict[str, Head]
 
-    def predict(self, precedents: Precedents, vector: Array) -> dict[str, Prediction]:
+    def predict(self, targets: Iterable[Target], precedents: Precedents, vector: Array) -> dict[str, Prediction]:
+        """Gives a prediction for each of the targets that has a head here."""
         row = self.features.matrix([precedents.near.report], vector[None])
-        return {name: self._predict(name, row, precedents) for name in self.heads}
+        trained = (target.as_trained(self.scales) for target in targets if target.name in self.heads)
+        return {target.name: self._predict(target, row, precedents) for target in trained}
 
-    def _predict(self, name: str, row: Array, precedents: Precedents) -> Prediction:
-        head, target, near, wording = self.heads[name], TARGETS[name], precedents.near, self.wording.get(name, {})
-        filed = target.value(self.features.filed(near.report), self.scales)
-        context = precedents.evidence(target, filed, head.usual, self.scales)
+    def _predict(self, target: Target, row: Array, precedents: Precedents) -> Prediction:
+        head, near, wording = self.heads[target.name], precedents.near, self.wording.get(target.name, {})
+        filed = target.value(self.features.filed(near.report))
+        context = precedents.evidence(target, filed, head.usual)
         chances = head.chances(row, context)
+
         best, chance = head.classes[chances.argmax()], chances.max()
-        news = proposals(chances[None], context[None, :, 0] > 0, head.classes, MIDDLE.get(name))[0] >= 0
-        sayable = head.skill.proven and (best in wording if name in MIDDLE else best not in head.retired)
-        proposal = (
-            best
-            if sayable and news and filed in head.movable and chance >= max(head.threshold or 2, LEAST_CHANCE)
-            else None
-        )
-        explained = proposal if target.field else YES
-        alike = zip(near.issues, near.text, near.summary, strict=True)
+        is_change = proposals(chances[None], context[None, :, 0] > 0, head.classes, target.routine)[0] >= 0
+        sayable = head.skill.proven and chance >= LEAST_CHANCE and target.can_propose(best, wording, head.retired)
+        earned = head.threshold is not None and chance >= head.threshold and filed in head.movable
+        proposal = best if sayable and is_change and earned else None
+
+        explained = target.to_explain(proposal)
+        cosines = zip(near.issues, near.text, near.summary, strict=True)
+        alike = (issue for issue, text, summary in cosines if min(text, summary) >= SIMILAR)
+        words, fact = self._reasons(head, explained, near.report) if explained else ((), "")
         return Prediction(
-            dict(zip(head.classes, chances.tolist(), strict=True)),
-            head.usual,
-            head.skill,
-            wording,
-            proposal,
-            # Where a change is likeliest but not sure enough to propose, it is not hinted at either.
-            best if sayable and not news and chance >= LEAST_CHANCE else None,
-            tuple(i for i, *cosines in alike if min(cosines) >= SIMILAR and explained in target.so_far(i, self.scales)),
-            *(self._reasons(head, explained, near.report) if explained else ((), "")),
+            target=target,
+            chances=dict(zip(head.classes, chances.tolist(), strict=True)),
+            usual=head.usual,
+            skill=head.skill,
+            wording=wording,
+            proposal=proposal,
+            likely=best if sayable and not is_change else None,
+            examples=tuple(issue for issue in alike if explained in target.so_far(issue)),
+            words=words,
+            fact=fact,
         )
 
     def _reasons(self, head: Head, name: str, report: Report) -> tuple[tuple[str, ...], str]:
-        """The words, and the fact, that add most to the class's score."""
+        """Finds the words, and the fact, that add most to the class's score."""
         towards = head.classifier.weights[head.classes.index(name)] - head.classifier.weights.mean(axis=0)
         gains = {key: weight * towards[self.features.columns[key]] for key, weight in self.features.row(report).items()}
         ranked = [key for key in sorted(gains, key=lambda key: -gains[key]) if gains[key] >= TELLING]

@@ -1,44 +1,56 @@
 """Bringing predictions into line with the values that a tracker offers today, which may not be those it learnt."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from connectors.issue import Issue
 from models.labels.model import Prediction
-from models.labels.scales import Scale, plain_value
+from models.labels.scales import plain_value
+from models.labels.target import Categorical, Ordinal, Target
 
 
-def among_components(
-    prediction: Prediction,
-    active: Collection[str],
-    retired: Collection[str],
-    renamed: Mapping[str, str],
-    filed: Collection[str],
+@dataclass(frozen=True)
+class Offer:
+    """The values that one field can be given today."""
+
+    active: Collection[str] = ()  # empty where that is not known
+    retired: Collection[str] = ()
+    renamed: Mapping[str, str] = field(default_factory=dict)  # from an earlier name to the present one
+
+    def has(self, value: str) -> bool:
+        return value not in self.retired and (not self.active or value in self.active)
+
+
+def as_offered(
+    prediction: Prediction, target: Target, offers: Mapping[str, Offer], filed: Issue, issues: Sequence[Issue]
 ) -> Prediction:
-    """Renames the components, and leaves out those that an issue can no longer be moved to.
+    """Fits a prediction for the issue `filed` to what its field offers. `issues` show which values are in use."""
+    match target:
+        case Categorical() if target.field in offers:
+            return _among_categories(prediction, offers[target.field], target.value(filed))
+        case Ordinal() if target.field in offers:
+            return _among_scale(prediction, target, offers[target.field], issues)
+    return prediction
 
-    `active` is empty where that is not known. The others' chances stay as they are, since the model has no opinion on
-    where an issue belongs instead.
+
+def _among_categories(prediction: Prediction, offer: Offer, filed: Collection[str]) -> Prediction:
+    """Renames the classes, and leaves out those that an issue can no longer be moved to.
+
+    The others' chances stay as they are, since the model has no opinion on where an issue belongs instead.
     """
-
-    def offered(name: str) -> bool:
-        return name not in retired and (not active or name in active)
-
     chances: dict[str, float] = {}
     for learnt, chance in prediction.chances.items():
-        if offered(name := renamed.get(learnt, learnt)) or name in filed:
+        if offer.has(name := offer.renamed.get(learnt, learnt)) or name in filed:
             chances[name] = chances.get(name, 0) + chance
-    proposal = prediction.proposal and renamed.get(prediction.proposal, prediction.proposal)
-    sayable = proposal and offered(proposal) and proposal not in filed
+    proposal = prediction.proposal and offer.renamed.get(prediction.proposal, prediction.proposal)
+    sayable = proposal and offer.has(proposal) and proposal not in filed
     return replace(prediction, chances=chances, proposal=proposal if sayable else None)
 
 
-def among_values(
-    prediction: Prediction, field: str, scale: Scale, active: Collection[str], issues: Sequence[Issue]
-) -> Prediction:
-    """Words a scale's classes in values that are active and in use. A class with none is not said."""
-    if not active or all(plain_value(words) in active for words in prediction.wording.values()):
+def _among_scale(prediction: Prediction, target: Ordinal, offer: Offer, issues: Sequence[Issue]) -> Prediction:
+    """Words a scale's classes in values that are offered and in use. A class with none is not said."""
+    if all(offer.has(plain_value(words)) for words in prediction.wording.values()):
         return prediction
-    wording = scale.wording({getattr(issue, field) for issue in issues}.intersection(active))
+    wording = target.scale.wording(filter(offer.has, {getattr(issue, target.field) for issue in issues}))
     proposal, likely = (name if name in wording else None for name in (prediction.proposal, prediction.likely))
     return replace(prediction, wording=wording, proposal=proposal, likely=likely)

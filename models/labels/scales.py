@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from models.settings import ModelSettings
-
 
 @dataclass(frozen=True)
 class Scale:
-    """`classes` run from high to low. Each lists its values in lower case, nearest the middle of the scale first."""
+    """Sorts a field's values into three classes, from high to low.
+
+    Each class lists its values in lower case, the nearest to the middle of the scale first.
+    """
 
     classes: Mapping[str, tuple[str, ...]]
 
     def with_values(self, values: Mapping[str, str]) -> "Scale":
+        """Gives the scale with a project's own values, each in the class that it is mapped to."""
         own = {value.lower(): name for value, name in values.items()}
         return Scale(
             {
@@ -25,7 +27,7 @@ class Scale:
         return next((name for name, values in self.classes.items() if value.lower() in values), None)
 
     def wording(self, used: Iterable[str]) -> dict[str, str]:
-        """Each class in the project's own words, such as "major or above"."""
+        """Words each class in the project's own values, such as "major or above"."""
         spelt = {value.lower(): value for value in used}
         wording = {}
         for (name, values), beyond in zip(self.classes.items(), (" or above", "", " or below"), strict=True):
@@ -35,7 +37,7 @@ class Scale:
 
 
 def plain_value(wording: str) -> str:
-    """The value that "major or above" starts from."""
+    """Gives the value that "major or above" starts from."""
     return wording.removesuffix(" or above").removesuffix(" or below")
 
 
@@ -53,11 +55,3 @@ PRIORITY = Scale(
         "low": ("low", "p4", "minor", "lowest", "p5", "trivial"),
     }
 )
-MIDDLE = {"severity": "normal", "priority": "medium"}
-
-
-def scales(settings: ModelSettings) -> dict[str, Scale]:
-    return {
-        "severity": SEVERITY.with_values(settings.severities),
-        "priority": PRIORITY.with_values(settings.priorities),
-    }

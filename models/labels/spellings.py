@@ -13,12 +13,13 @@ Spellings = Mapping[str, Mapping[str, str]]
 
 
 def values(issue: Issue, field: str) -> tuple[str, ...]:
+    """Gives what a field holds, whether it takes one value or several."""
     value = getattr(issue, field)
     return tuple(filter(None, [value] if isinstance(value, str) else value))
 
 
 def old_spellings(issues: Sequence[Issue]) -> dict[str, dict[str, str]]:
-    """For each field, the values found only in history, with their present names.
+    """Finds, for each field, the values found only in history, with their present names.
 
     Left as filed, such a value would mark exactly the issues that were later changed.
     """
@@ -43,7 +44,7 @@ def respell(issue: Issue, spellings: Spellings) -> Issue:
 
 
 def _renames(issue: Issue, field: str) -> Iterator[tuple[str, str]]:
-    """A value was set under one name, and next seen under another."""
+    """Pairs the name that each value was set under with the name that it was next seen under."""
     changes, final = issue.changes(field), values(issue, field)
     if changes and len(final) == 1:
         seen_next = [*(change.removed for change in changes[1:]), final[0]]

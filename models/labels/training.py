@@ -1,6 +1,6 @@
 """Training the label heads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,12 +11,11 @@ from models.arrays import Array
 from models.keys4br.encoder import Encoder
 from models.keys4br.synonyms import Synonyms
 from models.labels.classifiers import CLASSIFIERS, Classifier, Matrix, balanced
-from models.labels.head import Classes, Examples, Head, train_head
+from models.labels.head import Examples, Head, train_head
 from models.labels.model import LabelModel
 from models.labels.precedents import Precedents
-from models.labels.scales import MIDDLE, scales
 from models.labels.spellings import values
-from models.labels.targets import TARGETS
+from models.labels.target import Classes, Ordinal, Target
 from models.labels.vectorizer import Vectorizer
 from models.settings import ModelSettings
 from models.text.report import Report
@@ -24,7 +23,10 @@ from models.text.report import Report
 
 @dataclass
 class LabelTraining:
-    """With `synonyms`, each classifier learns from balanced examples. The mix and its validation never do."""
+    """Trains heads on one set of issues, whose rows of features they share.
+
+    With `synonyms`, each classifier learns from balanced examples. The mix and its validation never do.
+    """
 
     issues: Sequence[Issue]
     reports: Sequence[Report]
@@ -33,22 +35,24 @@ class LabelTraining:
     settings: ModelSettings
     synonyms: Synonyms | None
 
-    def model(self, heads: Mapping[str, Head]) -> LabelModel:
-        classes = scales(self.settings)
+    def model(self, targets: Iterable[Target], heads: Mapping[str, Head]) -> LabelModel:
+        """Puts the trained heads together with all that is needed to use them."""
+        ordinals = [target for target in targets if isinstance(target, Ordinal)]
+        scales = {target.name: target.scale for target in ordinals}
         wording = {
-            name: scale.wording(v for issue in self.issues for v in values(issue, name))
-            for name, scale in classes.items()
+            target.name: target.scale.wording(value for issue in self.issues for value in values(issue, target.field))
+            for target in ordinals
         }
-        return LabelModel(self.encoder.version, self._features, classes, wording, dict(heads))
+        return LabelModel(self.encoder.version, self._vectorizer, scales, wording, dict(heads))
 
-    def head(self, name: str, labels: Sequence[Classes]) -> Head:
-        """`labels` has every issue's, empty where it is unknown."""
-        known, target, classes = [n for n, label in enumerate(labels) if label], TARGETS[name], scales(self.settings)
+    def head(self, target: Target, labels: Sequence[Classes]) -> Head:
+        """Trains the target's head. `labels` has every issue's, empty where it is unknown."""
+        known = [n for n, label in enumerate(labels) if label]
         reports, rows = [self.reports[n] for n in known], self._rows[known]
-        filed = [target.value(self._features.filed(report), classes) for report in reports]
+        filed = [target.value(self._vectorizer.filed(report)) for report in reports]
 
         def context(case: int, usual: dict[str, float]) -> Array:
-            return self.precedents(reports[case]).evidence(target, filed[case], usual, classes)
+            return self.precedents(reports[case]).evidence(target, filed[case], usual)
 
         def learn(cases: Array, answers: Array, weights: Array, count: int) -> Classifier:
             classifier = CLASSIFIERS[self.settings.classifier]
@@ -58,12 +62,11 @@ class LabelTraining:
             copies = self.synonyms.variants([(reports[cases[n]], copy) for n, copy in chosen])
             return classifier(self._matrix(copies), answers[[n for n, _ in chosen]], np.ones(len(chosen)), count)
 
-        return train_head(
-            Examples(rows, [labels[n] for n in known], filed, context, learn), self.settings.precision, MIDDLE.get(name)
-        )
+        examples = Examples(rows, [labels[n] for n in known], filed, context, learn)
+        return train_head(target, examples, self.settings.precision)
 
     @cached_property
-    def _features(self) -> Vectorizer:
+    def _vectorizer(self) -> Vectorizer:
         return Vectorizer.fit(
             self.issues, self.reports, self.encoder.embed(self.reports), self.settings.classifier == "combined"
         )
@@ -73,4 +76,4 @@ class LabelTraining:
         return self._matrix(self.reports)
 
     def _matrix(self, reports: Sequence[Report]) -> Matrix:
-        return self._features.matrix(reports, self.encoder.embed(reports))
+        return self._vectorizer.matrix(reports, self.encoder.embed(reports))

@@ -22,6 +22,8 @@ FIELD_WEIGHT = 0.7
 
 @dataclass(frozen=True)
 class Vectorizer:
+    """Turns reports into rows: TF-IDF terms, facts such as the filed version, and the embedding's principal axes."""
+
     terms: dict[str, float]  # to IDF, in column order
     facts: list[str]
     spellings: dict[str, dict[str, str]]
@@ -30,17 +32,23 @@ class Vectorizer:
 
     @classmethod
     def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> "Vectorizer":
-        """Unless `combined`, a row is the whole embedding and nothing else."""
+        """Chooses the columns from the training issues. Unless `combined`, a row is the embedding alone."""
         spellings, centre = old_spellings(issues), vectors.mean(axis=0)
         _, strengths, axes = np.linalg.svd(vectors - centre, full_matrices=False)
-        spread = max(float(np.linalg.norm(strengths[: DIMENSIONS if combined else None])) / len(vectors) ** 0.5, 1e-6)
+        deviation = max(
+            float(np.linalg.norm(strengths[: DIMENSIONS if combined else None])) / len(vectors) ** 0.5, 1e-6
+        )
         if not combined:
-            return cls({}, [], spellings, centre, np.eye(len(centre)) / spread)
+            return cls({}, [], spellings, centre, np.eye(len(centre)) / deviation)
         df = Counter(term for report in reports for term in report.prose_terms)
         terms = {term: log(len(reports) / count) + 1 for term, count in df.most_common(MOST_TERMS) if count > 1}
         facts = Counter(fact for report in reports for fact in _facts(respell(report.filed, spellings), report))
         return cls(
-            terms, [fact for fact, count in facts.items() if count > 1], spellings, centre, axes[:DIMENSIONS] / spread
+            terms,
+            [fact for fact, count in facts.items() if count > 1],
+            spellings,
+            centre,
+            axes[:DIMENSIONS] / deviation,
         )
 
     def filed(self, report: Report) -> Issue:
@@ -57,6 +65,7 @@ class Vectorizer:
         return hstack([sparse, csr_array(dense)], format="csr")
 
     def row(self, report: Report) -> dict[str, float]:
+        """Gives the weights of a report's terms and facts, by the names of their columns."""
         counts = Counter(report.prose_terms) + Counter(report.summary_terms)
         weights = {term: (1 + log(n)) * self.terms[term] for term, n in counts.items() if term in self.terms}
         length = sum(weight**2 for weight in weights.values()) ** 0.5

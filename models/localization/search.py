@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from connectors.git.links import Link
+from connectors.kind import TrackerKind
 from models.archive import Archive
 from models.arrays import Array, best_first
 from models.localization.history import ChangeLog, FixLog, Past
@@ -22,8 +23,11 @@ K1, B = 1.2, 0.75  # Lucene's constants
 
 
 class Searcher:
-    def __init__(self, index: CodeIndex, changes: ChangeLog, archive: Archive, links: Sequence[Link]) -> None:
+    def __init__(
+        self, index: CodeIndex, changes: ChangeLog, archive: Archive, links: Sequence[Link], kind: TrackerKind
+    ) -> None:
         self.index, self.changes, self.archive, self.links = index, changes, archive, links
+        self.kind = kind
         self.fixes = FixLog(links, archive, changes)
 
     def search(self, report: Report, code_time: float | None = None) -> "Search | None":

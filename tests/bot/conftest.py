@@ -12,7 +12,7 @@ import pytest
 
 from bot.cli import main
 from bot.config import load_config
-from bot.project import Workspace
+from bot.workspace import Workspace
 from connectors.sandbox.sample import Sample, make_sample
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Sandbox
@@ -90,8 +90,11 @@ class Installation:
             command, env=os.environ | self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
 
+    def workspace(self):
+        return Workspace(load_config(self.config))
+
     def project(self, name="app"):
-        return Workspace(load_config(self.config)).project(name)
+        return self.workspace().project(name)
 
     def on_disk(self, text):
         return [

@@ -20,7 +20,7 @@ def bot(install, dialect):
         bot.sandbox.add(issue(number, f"Old report {number}"))
     bot("sync")
     for id in bot.sandbox.issues:
-        bot.project().suggestions.record(id, [Suggestion(id, "files", ("a.c",), 0, True, False)])
+        bot.project().store.suggestions.record(id, [Suggestion(id, "files", ("a.c",), 0, True, False)])
     return bot
 
 
@@ -31,7 +31,7 @@ def later(bot, **time):
 def held(bot):
     """How many issues are in sight, how many are stored, and how many have their scorecard row."""
     project = bot.project()
-    return len(project.issues.all()), project.issues.count(), len(project.suggestions.all())
+    return len(project.store.issues.all()), project.store.issues.count(), len(project.store.suggestions.all())
 
 
 def reads_of(bot, id):
@@ -48,7 +48,7 @@ def test_lost_access_fails_each_poll_deletes_nothing_and_ends_when_access_return
     assert "all hidden" in bot("retrain", succeeds=False).err
     bot.sandbox.has_access = True
     bot("poll")
-    assert held(bot) == (21, 21, 20) and bot.sandbox.bot_comments(filed.id)
+    assert held(bot) == (21, 21, 21) and bot.sandbox.bot_comments(filed.id)
 
 
 def test_a_project_that_lists_nothing_is_never_emptied(bot):
@@ -87,7 +87,7 @@ def test_an_issue_out_of_sight_is_hidden_within_the_hour_and_returns_with_what_c
     bot.sandbox.hidden.clear()
     later(bot, minutes=55)
     bot("poll")
-    assert held(bot) == (20, 20, 20) and bot.project().issues.get("3").summary == "Edited out of sight"
+    assert held(bot) == (20, 20, 20) and bot.project().store.issues.get("3").summary == "Edited out of sight"
 
 
 def test_hundreds_return_without_being_read_one_by_one(install, dialect):
@@ -202,7 +202,7 @@ def test_a_clock_that_jumps_ahead_and_back_stops_nothing(bot):
     bot.sandbox.edit("1", summary="Edited afterwards")
     bot.sandbox.hidden.add("2")
     bot("poll")
-    issues = bot.project().issues
+    issues = bot.project().store.issues
     assert (issues.get("1").summary, issues.get("2")) == ("Edited afterwards", None)
     assert [len(bot.sandbox.bot_comments(each.id)) for each in (before, during)] == [1, 1]
 

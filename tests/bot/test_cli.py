@@ -120,7 +120,7 @@ def test_import_keeps_good_lines_names_bad_ones_and_contacts_no_tracker(install)
     result = bot("import", "--project", "app", bot.folder / "bugs.jsonl.gz", "--json")
     assert result.json == [{"imported": 1, "restricted": 1, "unreadable": 2}]
     assert "line 3: it is not a JSON object" in result.err and "line 4: it has no 'creation_time' field" in result.err
-    assert bot.project().issues.get("7").summary == "Half an emoji \ufffd"
+    assert bot.project().store.issues.get("7").summary == "Half an emoji \ufffd"
     assert not bot.server.requests
 
 
@@ -130,7 +130,7 @@ def test_a_thinner_export_does_not_replace_a_richer_one(install):
     for record in (rich, BUG):
         (bot.folder / "bugs.jsonl").write_text(json.dumps(record))
         assert bot("import", bot.folder / "bugs.jsonl", "--json").json == [{"imported": 1}]
-    assert bot.project().issues.get("7").description == "Details"
+    assert bot.project().store.issues.get("7").description == "Details"
 
 
 def test_real_exports_in_json_lines_import_whole(install, shared):

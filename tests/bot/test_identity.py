@@ -111,7 +111,7 @@ def test_a_key_that_names_another_project_is_refused(install):
     bot("sync")
     bot.configure(key="OTHER")
     assert "projects.app.key: data_dir holds the issues of SAMPLE, not OTHER" in bot("sync", succeeds=False).err
-    assert len(bot.project().issues.all()) == 3
+    assert len(bot.project().store.issues.all()) == 3
 
 
 def test_a_renamed_bugzilla_product_fails_by_the_settings_name_and_goes_on_under_the_new_one(install, monkeypatch):
@@ -122,7 +122,7 @@ def test_a_renamed_bugzilla_product_fails_by_the_settings_name_and_goes_on_under
         bot.sandbox.add(issue(number))
     bot("sync")
     monkeypatch.setenv("TEST_TOKEN", bot.sandbox.token)
-    service = Service(bot.project().workspace, bot.config)
+    service = Service(bot.workspace(), bot.config)
     service.poll_all()
     bot.sandbox.rename_project("Renamed")
     bot.sandbox.clock_offset = timedelta(days=1)
@@ -146,7 +146,7 @@ def test_a_renamed_jira_key_keeps_comments_and_fix_links(install, dialect, monke
     bot.sandbox.rename_project("FRESH")
     filed = bot.sample.file_vague()
     assert [(key, entry.state) for key, entry in poll(running).finished] == [("FRESH-13", "posted")]
-    assert {issue.key for issue in running.issues.all()} == {f"FRESH-{number}" for number in range(1, 14)}
+    assert {issue.key for issue in running.store.issues.all()} == {f"FRESH-{number}" for number in range(1, 14)}
     assert bot("retrain", "--json").json[0]["summary"]["fixes"] == 12
     for data_dir in ("data", "begun-after-the-rename"):
         bot.configure(top={"data_dir": data_dir})
@@ -166,8 +166,10 @@ def test_a_renamed_component_is_stored_proposed_and_scored_under_its_new_name(tr
     record = trained.suggest(filed)
     assert record["advice"]["component"] == "Debugging" and "Debugger" not in record["component"]
     project = trained.project()
-    assert not any("Debugger" in issue.components for issue in project.issues.all())
-    assert [each.outcome for each in project.suggestions.all([earlier.id]) if each.kind == "component"] == ["followed"]
+    assert not any("Debugger" in issue.components for issue in project.store.issues.all())
+    assert [each.verdict for each in project.store.suggestions.all([earlier.id]) if each.kind == "component"] == [
+        "followed"
+    ]
 
 
 def test_disabled_values_are_proposed_nowhere(trained):
@@ -197,7 +199,7 @@ def test_a_person_who_quotes_the_bot_keeps_their_comment_and_their_changes(fresh
     fresh.sandbox.edit(filed.id, "lead@example.org", priority="High")
     fresh.configure(post=False, tracker={"token_env": token_env, "user": ""} if not token_env else {})
     fresh("sync")
-    stored = fresh.project().issues.get(filed.id)
+    stored = fresh.project().store.issues.get(filed.id)
     assert [(comment.author, MARKER in comment.text) for comment in stored.comments] == [("lead@example.org", True)] * 2
     assert stored.priority == "High" and len(stored.changes("priority")) == 1
 
@@ -212,11 +214,11 @@ def test_a_forgotten_issue_is_gone_everywhere_and_stays_out_until_that_is_undone
     trained("forget", twin.key)
     trained.sandbox.comment(secret.id, "Still on the tracker")
     trained("sync")
-    assert trained.on_disk("zanzibar") == [] and trained.project().issues.get(secret.id) is None
+    assert trained.on_disk("zanzibar") == [] and trained.project().store.issues.get(secret.id) is None
     assert "has no stored issue 999" in trained("forget", "999", succeeds=False).err
     trained("forget", "--undo", secret.key)
     trained("sync")
-    assert trained.project().issues.get(secret.id).summary == secret.summary
+    assert trained.project().store.issues.get(secret.id).summary == secret.summary
 
 
 @pytest.mark.parametrize("still_configured", [True, False])

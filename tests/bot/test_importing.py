@@ -43,7 +43,7 @@ def test_a_file_that_is_cut_off_fails_once_the_rest_is_stored(bot):
     result = bot("import", file, export(bot, bug(3)), "--json", succeeds=False)
     assert (result.status, result.json) == (1, [{"imported": 2, "unreadable": 1, "file_faults": {"cut_off": 1}}])
     assert result.err.startswith(f"error: {file} row 3: the file ends inside a quote")
-    assert bot.project().issues.ids() == {"1", "3"}
+    assert bot.project().store.issues.ids() == {"1", "3"}
 
 
 def test_a_refused_file_fails_though_another_was_stored(bot):
@@ -60,12 +60,12 @@ def test_ambiguous_dates_are_refused_until_their_order_is_given(bot):
     file = export(bot, "Bug ID,Opened,Summary", "1,24/01/02,One", "", name="bugs.csv")
     assert "pass --date-order dmy or ymd" in bot("import", file, succeeds=False).err
     bot("import", file, "--date-order", "ymd")
-    assert str(bot.project().issues.get("1").created.date()) == "2024-01-02"
+    assert str(bot.project().store.issues.get("1").created.date()) == "2024-01-02"
 
 
 def test_only_the_projects_own_issues_are_stored(bot):
     bot("import", export(bot, bug(1, product="STUDIO"), bug(2, product=None), bug(3, product="Mail")))
-    assert bot.project().issues.ids() == {"1", "2"}
+    assert bot.project().store.issues.ids() == {"1", "2"}
 
 
 def test_an_export_of_another_product_fails_and_names_the_setting(bot):
@@ -78,7 +78,7 @@ def test_another_products_restricted_issue_purges_a_stored_one_only_if_it_is_tha
     moved = bug(1, product="Security", groups=["x"])
     stranger = bug(2, product="Mail", groups=["x"], creation_time="2015-01-01T00:00:00Z")
     bot("import", export(bot, moved, stranger, bug(3)))
-    assert bot.project().issues.ids() == {"2", "3"}
+    assert bot.project().store.issues.ids() == {"2", "3"}
 
 
 def test_an_empty_download_is_called_that(bot):

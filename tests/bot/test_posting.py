@@ -198,17 +198,17 @@ def test_a_forged_marker_does_not_silence_the_bot_and_its_own_comment_is_not_sto
     for _ in range(2):
         fresh("poll")
     assert comments(fresh, filed) == 1
-    assert fresh.project().issues.get(filed.id).comments[-1].author == "someone@example.org"
+    assert fresh.project().store.issues.get(filed.id).comments[-1].author == "someone@example.org"
 
 
 def test_an_outage_or_a_lagging_search_loses_no_bug(fresh):
-    filed, before = fresh.sample.file_vague(), fresh.project().cursors.get()
+    filed, before = fresh.sample.file_vague(), fresh.project().store.cursors.get()
     fresh.server.intercept = lambda request, carry_out: (
         Reply({}, 503) if "search" in request.path or request.path == "/rest/bug" else carry_out()
     )
     fresh.sandbox.clock_offset = timedelta(minutes=1)
     assert "HTTP 503" in fresh("poll", succeeds=False).err
-    assert fresh.project().cursors.get() == before
+    assert fresh.project().store.cursors.get() == before
     on_post(fresh, lambda carry_out: carry_out())
     fresh.sandbox.search_lag = timedelta(minutes=5)
     fresh("poll")
@@ -289,11 +289,11 @@ def test_an_instance_that_loses_a_bug_to_another_leaves_its_scorecard_alone(trai
 
     def let_another_win_while_the_examples_are_checked(request, carry_out):
         if re.fullmatch(r"/rest/bug/\d+", request.path) and not request.path.endswith(filed.id):
-            for entry in project.outbox.entries(State.WAITING):
-                project.outbox.advance(entry, state=State.POSTED)
-                project.suggestions.record(filed.id, [theirs])
+            for entry in project.store.outbox.entries(State.WAITING):
+                project.store.outbox.advance(entry, state=State.POSTED)
+                project.store.suggestions.record(filed.id, [theirs])
         return carry_out()
 
     trained.server.intercept = let_another_win_while_the_examples_are_checked
     trained("poll")
-    assert project.suggestions.all() == [theirs] and comments(trained, filed) == 0
+    assert project.store.suggestions.all() == [theirs] and comments(trained, filed) == 0

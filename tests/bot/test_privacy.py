@@ -31,7 +31,7 @@ def test_an_issue_that_stops_being_public_is_not_cited_and_is_purged(fresh, fate
     twin = fresh.sandbox.file("Vault corrupts the ledger", text)
     fresh("poll")
     assert "duplicate" not in "".join(fresh.sandbox.bot_comments(twin.id))
-    assert fresh.project().issues.get(secret.id) is None
+    assert fresh.project().store.issues.get(secret.id) is None
     # Jira answers for a deleted issue as for a hidden one, and either may come back.
     if fate == "hidden" or (fate == "deleted" and fresh.sandbox.dialect != "bugzilla"):
         assert fresh.on_disk("quarterly")
@@ -47,7 +47,7 @@ def test_the_listing_hides_what_vanished_and_finds_what_was_bulk_imported(fresh)
     fresh.sandbox.add(issue(500, "Migrated with its old dates"))
     fresh.sandbox.clock_offset = timedelta(minutes=55)
     fresh("poll")
-    assert fresh.project().issues.ids() == {"500"}
+    assert fresh.project().store.issues.ids() == {"500"}
     assert not fresh.sandbox.bot_comments("500")
 
 

@@ -72,7 +72,7 @@ def test_a_posted_quote_is_cut_out_when_its_issue_is_withdrawn(fresh, fate):
     assert exposed(fresh) == [(twin.key, original.key)] and "quarterly" in duplicate_line(fresh, twin)
     fresh("poll")
     assert fresh.sandbox.bot_comments(twin.id) == [before.replace(f", {original.summary} (open)", "")]
-    assert exposed(fresh) == [] and fresh.project().outbox.entry(twin.id).text is None
+    assert exposed(fresh) == [] and fresh.project().store.outbox.entry(twin.id).text is None
 
 
 def test_where_it_cannot_be_edited_the_admin_is_told_until_the_comment_is_hidden(fresh):
@@ -86,7 +86,7 @@ def test_where_it_cannot_be_edited_the_admin_is_told_until_the_comment_is_hidden
     fresh("poll")
     assert all(request.method == "GET" for request in fresh.server.requests)
     fresh.sandbox.edit(twin.id, comments=())
-    fresh.project().cursors.update(rescanned=0)
+    fresh.project().store.cursors.update(rescanned=0)
     fresh("poll")
     assert exposed(fresh) == []
 
@@ -107,7 +107,7 @@ def test_a_purge_blanks_a_preview_that_names_the_issue_only_as_an_example(traine
     example = row["comment"].partition("like bug ")[2].partition(" and ")[0]
     trained.sandbox.edit(example, restricted=True)
     trained("sync")
-    assert trained.project().outbox.entry(filed.id).text is None
+    assert trained.project().store.outbox.entry(filed.id).text is None
 
 
 def test_the_page_shows_neither_a_hidden_issue_nor_a_preview_that_names_it(fresh):
@@ -116,7 +116,7 @@ def test_the_page_shows_neither_a_hidden_issue_nor_a_preview_that_names_it(fresh
     fresh.configure(post=False)
     original, twin = pair(fresh)
     fresh("poll")
-    page = create_app(fresh.project().workspace, "", None).test_client()
+    page = create_app(fresh.workspace(), "", None).test_client()
 
     def quoting():
         paths = "issues", "previews", f"issues/{original.key}", f"issues/{twin.key}"

@@ -79,7 +79,7 @@ def test_a_new_model_with_the_number_of_a_forgotten_one_is_picked_up(install):
     bot("retrain")
     running = bot.project()
     assert running.memory.model()[1].locator.technique == "learnt"
-    with running.workspace.engine.begin() as connection:
+    with bot.workspace().engine.begin() as connection:
         connection.execute(delete(tables.models))
     bot.configure(technique="bm25")
     bot("retrain")
@@ -94,7 +94,7 @@ def test_the_cache_and_mirrors_can_go_while_the_service_runs(install):
     running, issues = bot.project(), list(bot.sandbox.issues.values())
 
     def files(project, issue):
-        return [(file.path, file.score) for file in next(triage_all(project, [issue])).files]
+        return [(file.path, file.score) for file in next(triage_all(project.memory, [issue])).files]
 
     assert files(running, issues[0])
     shutil.rmtree(bot.folder / "data/mirrors")
@@ -156,7 +156,7 @@ def test_a_damaged_cache_does_not_stop_a_backup(install):
 
 
 def test_a_missing_pg_dump_is_explained_and_leaves_nothing_behind(install, tmp_path, monkeypatch):
-    workspace = install().project().workspace
+    workspace = install().workspace()
     workspace.engine = SimpleNamespace(dialect=SimpleNamespace(name="postgresql"), url=make_url("postgresql:///bot"))
     monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
     with pytest.raises(InputError, match="pg_dump is not installed"):

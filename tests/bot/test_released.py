@@ -41,15 +41,15 @@ def rows(bot, table):
 def test_every_issue_comment_record_and_scorecard_row_is_there(released):
     issues, comments, suggestions = (rows(released, table) for table in ("issues", "comments", "suggestions"))
     project = released.project()
-    assert {issue.id: (issue.summary, len(issue.history or ())) for issue in project.issues.all()} == {
+    assert {issue.id: (issue.summary, len(issue.history or ())) for issue in project.store.issues.all()} == {
         row["id"]: (record["summary"], len(record["history"] or ()))
         for row in issues
         for record in [json.loads(row["record"])]
     }
     assert {
-        entry.issue_id: (entry.state, entry.text, entry.comment_id) for entry in project.outbox.entries(*State)
+        entry.issue_id: (entry.state, entry.text, entry.comment_id) for entry in project.store.outbox.entries(*State)
     } == {row["issue_id"]: (row["state"], row["text"], row["comment_id"]) for row in comments}
-    assert (len(issues), len(comments), len(project.suggestions.all())) == (107, 6, len(suggestions))
+    assert (len(issues), len(comments), len(project.store.suggestions.all())) == (107, 6, len(suggestions))
 
     def totals(printed):
         names = "kind", "month", "made", "followed", "overruled"  # "undecided" turns into "left" as the folder ages
@@ -73,11 +73,11 @@ def test_each_model_and_its_tuned_encoder_predict_as_they_did(released, version)
 
 
 def test_it_goes_on_polling_and_training_and_mends_what_a_quote_of_the_bot_erased(released):
-    assert released.project().issues.get("102").comments == ()
+    assert released.project().store.issues.get("102").comments == ()
     # Of the bugs that it had seen, 101 and 102 have their comments, 104 a preview, 105 was refused and 106 waits.
     assert [row["issue"] for row in released("poll", "--json").json if row["state"] == "posted"] == ["105", "106"]
     assert [len(released.sandbox.bot_comments(str(id))) for id in range(101, 107)] == [1, 1, 0, 0, 1, 1]
-    (quoting,) = released.project().issues.get("102").comments
+    (quoting,) = released.project().store.issues.get("102").comments
     assert quoting.author == "lead@example.org" and quoting.text.endswith("I disagree.")
     (trained,) = released("retrain", "--json").json
     assert trained["version"] == 3 and trained["summary"]["parts"]["encoder"]["outcome"].startswith("kept")

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from bot.learning.promotion import PARTS, promote
+from bot.learning.promotion import promote
+from bot.learning.setup import start_training
 from models.model import Model
 from models.progress import silent
 from models.skill import Skill
@@ -149,13 +150,12 @@ def test_a_retrain_killed_halfway_leaves_the_live_model_serving_and_no_lock_behi
 
 def test_a_part_that_is_worse_than_the_trivial_answer_gives_way_to_the_built_in_one(trained):
     project = trained.project()
-    training = project.memory.training(None, silent)
+    training = start_training(project.memory, "", None, silent)
     training.model = project.memory.model()[1]
-    training.untrained = dict.fromkeys(PARTS, "unknown")
     training.skills["query_quality"] = Skill("AUC", 0.3, 0.5, error=0.05, cases=40)
-    model, found = promote(training, Model.built_in(project.config), {})
-    assert training.model.quality.forest and not model.quality.forest
-    assert found["query_quality"]["outcome"].startswith("rejected")
+    promotion = promote(training, Model.built_in(project.config), {})
+    assert training.model.quality.forest and not promotion.model.quality.forest
+    assert promotion.parts["query_quality"].outcome.startswith("rejected") and not promotion.promoted
 
 
 def test_the_file_ranker_rests_until_enough_fixes_are_new_or_its_settings_change(trained):

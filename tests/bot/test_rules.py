@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.suggestions.rules import CHANGED, without_own_work
+from bot.intake.own_work import without_own_work
+from bot.suggestions.comment import CHANGED
 from connectors.issue import Comment, rewind
 from connectors.note import MARKER
 from connectors.sandbox.state import edited
@@ -47,7 +48,7 @@ def test_a_blank_field_is_filled_once_stated_and_not_learnt_from(ruled):
     assert (now.priority, now.severity, now.whiteboard) == ("Highest", "normal", "[misfiled]")
     assert "Changed by this bot: set priority to Highest; added the tag misfiled" in text
     assert "nothing was changed" not in text and writes(ruled) == ["PUT", "POST"]
-    stored = ruled.project().issues.get(filed.id)
+    stored = ruled.project().store.issues.get(filed.id)
     assert (stored.priority, stored.changes("priority")) == ("", [])
 
 

@@ -37,7 +37,7 @@ def test_a_kind_that_people_reject_goes_quiet_and_comes_back_when_it_would_have_
         for id in map(str, range(first, first + count)):
             store.record(id, [Suggestion(id, "component", ("Editor",), time.time(), True, False, outcome)])
 
-    store = trained.project().suggestions
+    store = trained.project().store.suggestions
     record(1, 19, "overruled")
     assert trained("status", "--json").json[0]["quiet"] == {}
     record(20, 1, "left")

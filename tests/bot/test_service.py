@@ -35,12 +35,12 @@ def test_a_first_run_syncs_keeps_polling_while_it_trains_and_then_uses_the_model
     project = bot.project()
     with FileLock(bot.folder / "data/retrain.lock") as training_held, bot.start("run") as service:
         try:
-            until(lambda: (cursor := project.cursors.get()) and cursor.synced, service)
+            until(lambda: (cursor := project.store.cursors.get()) and cursor.synced, service)
             early = bot.sample.file_vague()
             until(lambda: bot.sandbox.bot_comments(early.id), service)
-            assert not project.versions.live()
+            assert not project.store.versions.live()
             training_held.release()
-            until(project.versions.live, service)
+            until(project.store.versions.live, service)
             late = bot.sample.file_detailed()
             until(lambda: bot.sandbox.bot_comments(late.id), service)
         finally:
@@ -52,7 +52,7 @@ def test_a_first_run_syncs_keeps_polling_while_it_trains_and_then_uses_the_model
 def test_the_nightly_retrain_is_scheduled_in_the_configured_zone(install):
     bot = install()
     bot.configure(extra='[service]\nretrain_at = 02:30:00\ntime_zone = "Asia/Tokyo"')
-    service = Service(bot.project().workspace, bot.config)
+    service = Service(bot.workspace(), bot.config)
     (job,) = [job for job in service.scheduler.get_jobs() if job.func == service.retrain]
     noon = datetime(2030, 1, 1, 12, tzinfo=UTC)
     assert job.trigger.get_next_fire_time(None, noon) == noon + timedelta(hours=5, minutes=30)
@@ -71,7 +71,7 @@ def test_health_fails_while_polling_is_stalled_and_the_log_is_json(install):
 
     with bot.start("run") as service:
         try:
-            until(project.versions.live, service)
+            until(project.store.versions.live, service)
             until(lambda: get("health").ok, service)
             assert 'triage_bot_issues{project="app"} 1.0' in get("metrics").text
             bot.server.intercept = lambda *_: Reply({}, 403)
@@ -102,7 +102,7 @@ def test_the_log_tells_of_a_settling_bug_once_and_holds_no_issues_text(install, 
     monkeypatch.setenv("TEST_TOKEN", bot.sandbox.token)
     monkeypatch.setattr(logging.root, "handlers", [])
     start_logging("text")
-    service, working = Service(bot.project().workspace, bot.config), triage.triage
+    service, working = Service(bot.workspace(), bot.config), triage.triage
     monkeypatch.setattr(
         triage,
         "triage",
@@ -115,13 +115,13 @@ def test_the_log_tells_of_a_settling_bug_once_and_holds_no_issues_text(install, 
         service.poll_all()
     log = capsys.readouterr().err
     assert log.count("app: 2 is new, and settles for 3 min") == 1 and "app: 2 previewed" in log and "ValueError" in log
-    assert "quarterly" in bot.project().outbox.entry("2").text and "quarterly" not in log
+    assert "quarterly" in bot.project().store.outbox.entry("2").text and "quarterly" not in log
 
 
 def test_a_damaged_encoder_starts_one_retrain(trained, monkeypatch):
     monkeypatch.setenv("TEST_TOKEN", trained.sandbox.token)
     next((trained.folder / "data/encoders").glob("*/adapter.safetensors")).write_bytes(b"damaged")
-    service = Service(trained.project().workspace, trained.config)
+    service = Service(trained.workspace(), trained.config)
     trained.sample.file_detailed()
     for _ in range(2):
         service.poll_all()

@@ -136,7 +136,7 @@ def test_a_filter_limits_what_is_stored_and_commented_on_and_can_be_changed(inst
     bot("sync")
     bot.configure(components=["Editor"])
     bot("sync")
-    assert bot.project().issues.ids() == wanted != set()
+    assert bot.project().store.issues.ids() == wanted != set()
     inside, outside, leaves = (bot.sandbox.file("Help", components=(name,)) for name in ("Editor", "Network", "Editor"))
     bot("sync")
     bot.sandbox.edit(leaves.id, components=("Network",))
@@ -155,7 +155,7 @@ def test_a_jql_filter_is_checked_again_before_posting(install):
     bot.sandbox.edit(leaves.id, keywords=())
     bot("poll")
     assert [id for id in bot.sandbox.issues if bot.sandbox.bot_comments(id)] == [stays.id]
-    assert bot.project().issues.ids() == {stays.id}
+    assert bot.project().store.issues.ids() == {stays.id}
 
 
 def test_the_comment_follows_its_template_and_visibility(install, dialect):
@@ -207,7 +207,7 @@ def test_bugzilla_names_may_be_in_any_case_and_a_misspelt_component_purges_nothi
     assert (
         "projects.app.components: there is no component Edtor (did you mean Editor?)" in bot("sync", succeeds=False).err
     )
-    assert bot.project().issues.count() == stored > 0
+    assert bot.project().store.issues.count() == stored > 0
 
 
 def test_init_on_bugzilla_asks_for_no_address_and_asks_again_for_an_empty_project(install):

@@ -57,23 +57,23 @@ def bot(request, install):
     installed.configure(
         top={"database_url": request.getfixturevalue("postgres")() if request.param == "postgresql" else ""}
     )
-    assert installed.project().workspace.engine.dialect.name == request.param
+    assert installed.workspace().engine.dialect.name == request.param
     return installed
 
 
 def test_the_migrations_build_the_schema_that_the_store_uses(bot):
-    with bot.project().workspace.engine.connect() as connection:
+    with bot.workspace().engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
 def test_an_issue_comes_back_as_it_went_in_and_an_older_copy_changes_nothing(bot):
-    store = bot.project().issues
+    store = bot.project().store.issues
     original = issue(
         1, "NUL \0, quote ', \U0001f41b", updated=day(5), history=(Change(day(5), "a", "priority", "", "High"),)
     )
     store.save([original])
     store.save([replace(original, summary="Stale", updated=day(4))])
-    assert bot.project().issues.all() == [original]
+    assert bot.project().store.issues.all() == [original]
     store.save([replace(original, summary="Newer")])
     assert [found.summary for found in store.all()] == ["Newer"]
     store.purge(original.id)
@@ -81,7 +81,7 @@ def test_an_issue_comes_back_as_it_went_in_and_an_older_copy_changes_nothing(bot
 
 
 def test_of_many_that_claim_a_comment_exactly_one_gets_it(bot):
-    outboxes = [bot.project().outbox for _ in range(8)]
+    outboxes = [bot.project().store.outbox for _ in range(8)]
     for outbox in outboxes:
         outbox.queue([issue(1)])
     (entry,) = outboxes[0].entries(State.WAITING)
@@ -110,7 +110,7 @@ def test_the_whole_loop_runs(bot):
 
 
 def test_a_database_from_a_newer_release_is_refused_untouched(bot):
-    engine = bot.project().workspace.engine
+    engine = bot.workspace().engine
     with engine.begin() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     assert "newer release" in bot("sync", succeeds=False).err
@@ -148,7 +148,7 @@ def test_a_database_that_is_down_gives_one_line_without_its_password(install, po
 def test_a_huge_atlassian_document_or_earlier_description_is_stored_cut_to_the_limit(bot):
     paragraph = {"type": "paragraph", "content": [{"type": "text", "text": "It crashes. " * 100}]}
     document = json.dumps({"type": "doc", "content": [paragraph] * 2000})
-    store, edit = bot.project().issues, Change(day(2), "a", "description", "x" * 10**6, document)
+    store, edit = bot.project().store.issues, Change(day(2), "a", "description", "x" * 10**6, document)
     store.save([issue(1, description=document, markup="adf", history=(edit,))])
     stored = store.get("1")
     assert stored.description.startswith("It crashes. It crashes.")
@@ -159,9 +159,9 @@ def test_a_hidden_issue_returns_and_a_forgotten_project_is_gone(bot):
     bot("sync")
     bot.sandbox.hidden.add("1")
     bot("sync")
-    assert bot.project().issues.ids() == {"2", "3"}
+    assert bot.project().store.issues.ids() == {"2", "3"}
     bot.sandbox.hidden.clear()
     bot("sync")
-    assert bot.project().issues.ids() == {"1", "2", "3"}
+    assert bot.project().store.issues.ids() == {"1", "2", "3"}
     bot("forget", "--project", "app", "--all")
     assert bot("status", "--json").json[0]["issues"] == 0

@@ -12,7 +12,7 @@ from datetime import timedelta
 import pytest
 import requests
 
-from bot.suggestions.rules import made
+from bot.intake.own_work import own_edit
 from connectors.detect import detect
 from connectors.errors import BadCredentials, TrackerError
 from connectors.issue import rewind
@@ -182,7 +182,7 @@ def test_the_bots_own_edit_shows_in_the_history():
     issue = tracker.read(file("Needs a tag"))
     edit = Edit({} if issue.priority else {"priority": tracker.vocabulary().priorities[0]}, ("needs-info",))
     tracker.edit(issue, edit)
-    assert made(tracker.read(issue.id), tracker.account) == edit
+    assert own_edit(tracker.read(issue.id), tracker.account) == edit
 
 
 @on_bugzilla

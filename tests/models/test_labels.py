@@ -6,22 +6,22 @@ import pytest
 from connectors.issue import Change, rewind
 from connectors.sandbox.state import edited
 from models.evaluation.figures import calibration_error
+from models.labels import standard
 from models.labels.bulk_edits import bulk_edited
 from models.labels.classifiers import CLASSIFIERS, balanced, logistic
 from models.labels.head import Examples, marks, proposals, train_head
-from models.labels.scales import PRIORITY, SEVERITY, scales
+from models.labels.scales import PRIORITY, SEVERITY
 from models.labels.spellings import old_spellings, respell
-from models.labels.targets import TARGETS
-from models.settings import ModelSettings
+from models.labels.standard import COMPONENT, REASSIGN, REOPEN
 from models.skill import auc_skill, earned_threshold
 from tests.factories import day, issue
 
 
-def label(name, bug, when):
-    return TARGETS[name].label(bug, day(when), scales(ModelSettings()))
+def label(target, bug, when):
+    return target.label(bug, day(when))
 
 
-def head_for(rows, final, filed=()):
+def head_for(rows, final, filed=(), target=COMPONENT):
     classes = tuple(sorted(set(final)))
     context = marks([filed], classes).T
 
@@ -29,7 +29,7 @@ def head_for(rows, final, filed=()):
         return logistic(rows[cases], answers, weights, count)
 
     head = train_head(
-        Examples(rows, [(name,) for name in final], [filed] * len(final), lambda *_: context, learn), 0.75, None
+        target, Examples(rows, [(name,) for name in final], [filed] * len(final), lambda *_: context, learn), 0.75
     )
     return head, lambda new: np.array([head.chances(row[None], context) for row in new])
 
@@ -60,20 +60,24 @@ def test_usual_value_names_need_no_mapping():
 def test_an_outcome_is_a_label_only_once_it_has_had_time_to_happen():
     new = issue(1, severity="normal", components=("UI",))
     resolved = edited(new, day(2), "a", state="resolved", resolution="FIXED")
-    assert [label("severity", new, 5), label("severity", new, 100), label("severity", resolved, 5)] == [
+    assert [
+        label(standard.SEVERITY, new, 5),
+        label(standard.SEVERITY, new, 100),
+        label(standard.SEVERITY, resolved, 5),
+    ] == [
         (),
         ("normal",),
         ("normal",),
     ]
-    assert [label("reopen", resolved, 5), label("reopen", resolved, 40)] == [(), ("no",)]
-    assert label("reopen", edited(resolved, day(3), "a", state="open"), 40) == ("yes",)
-    assert label("reopen", issue(1, state="resolved", history=None), 400) == ()
+    assert [label(REOPEN, resolved, 5), label(REOPEN, resolved, 40)] == [(), ("no",)]
+    assert label(REOPEN, edited(resolved, day(3), "a", state="open"), 40) == ("yes",)
+    assert label(REOPEN, issue(1, state="resolved", history=None), 400) == ()
 
 
 def test_filling_a_blank_field_is_not_a_reassignment():
     resolved = edited(issue(1, components=("UI",)), day(2), "a", state="resolved", priority="High")
-    assert label("reassign", resolved, 9) == ("no",)
-    assert label("reassign", edited(resolved, day(3), "a", components=("Core",)), 9) == ("yes",)
+    assert label(REASSIGN, resolved, 9) == ("no",)
+    assert label(REASSIGN, edited(resolved, day(3), "a", components=("Core",)), 9) == ("yes",)
 
 
 def test_an_old_spelling_is_mapped_so_that_it_cannot_give_the_answer_away():
@@ -94,7 +98,7 @@ def test_a_head_is_calibrated_to_the_recent_rate():
     random = np.random.default_rng(0)
     rows = random.normal(size=(5000, 5))
     truth = random.random(5000) < 1 / (1 + np.exp(-2 * rows[:, 0] + np.where(np.arange(5000) < 1500, -1, 1)))
-    head, predict = head_for(rows[:3000], np.where(truth[:3000], "yes", "no").tolist())
+    head, predict = head_for(rows[:3000], np.where(truth[:3000], "yes", "no").tolist(), target=REOPEN)
     assert head.skill.proven and calibration_error(predict(rows[3000:])[:, 1], truth[3000:]) < 0.03
 
 

@@ -103,7 +103,8 @@ def most_similar_bug(search: Search) -> Array:
 
 @shared
 def cited_bugs(search: Search) -> Array:
-    keys = mentions(search.report.prose, [search.report.filed.key.rpartition("-")[0]])
+    kind = search.searcher.kind
+    keys = mentions(search.report.prose, kind, [kind.key_prefix(search.report.filed.key)])
     cited = sorted(search.archive.by_key[key] for key in keys & search.archive.by_key.keys())
     return search.past.fixes[[p for p in cited if p < search.past.fixes.shape[0]]].sum(axis=0)
 

@@ -1,0 +1,21 @@
+"""Laying a triage out for someone at a terminal."""
+
+from bot.suggestions.comment import BotComment
+from bot.suggestions.registry import TARGETS
+from connectors.note import one_line
+
+
+def describe(comment: BotComment) -> str:
+    triage, rows = comment.triage, []
+    for target in TARGETS:
+        prediction = triage.labels.get(target.name)
+        said = prediction and f"{one_line(prediction.in_brief(), 400)}  [{prediction.skill}]"
+        rows.append((target.name, said or "not trained"))
+    if triage.quality:
+        rows.append(("query quality", f"{triage.quality.chance:.0%}"))
+    for found in triage.duplicates[:3]:
+        rows.append(("similar", f"{found.issue.key} ({found.score:.2f}) {one_line(found.issue.summary, 80)}"))
+    rows += [("file", f"{one_line(file.path, 400)} ({file.score:.2f})") for file in triage.files[:5]]
+    title = f"{triage.report.filed.key}: {one_line(triage.report.summary)}"
+    text = comment.text or "No comment: there is nothing useful to say."
+    return "\n".join([title, *(f"  {name:<14} {value}" for name, value in rows), "", text, ""])

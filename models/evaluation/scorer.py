@@ -1,0 +1,60 @@
+"""Scoring the models' rankings and chances, and the trivial answers, on issues filed after a training's cut."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from math import inf
+
+from connectors.git.links import fixing_commits
+from connectors.issue import Issue
+from models.duplicates.groups import duplicate_groups
+from models.evaluation.figures import Tally
+from models.localization.search import LISTED
+from models.model import Knowledge
+from models.text.report import Report
+from models.training import Training
+from models.triage import Triage
+
+
+class Scorer:
+    """Holds triages against what became of their issues, and keeps the result in `tally`.
+
+    The trivial answers are the most often fixed files, the latest issues, the usual rates and no change.
+    """
+
+    def __init__(self, knowledge: Knowledge, training: Training) -> None:
+        self._archive, self._searcher, self._targets = knowledge.archive, knowledge.searcher, training.targets
+        self._groups = duplicate_groups(self._archive.issues)
+        self.commits = fixing_commits(self._archive.issues, self._searcher.links if self._searcher else (), time.time())
+        often = Counter(path for bug in training.bugs for path in sorted(bug.paths))
+        self._often_fixed = [path for path, _ in often.most_common(LISTED)]
+        self._trivial = Tally()
+        self.tally = Tally(trivial=self._trivial)
+
+    def final(self, report: Report) -> Issue:
+        """Gives the issue as it stands today."""
+        return self._archive.issues[self._archive.position[report.filed.id]]
+
+    def add_files(self, triage: Triage) -> None:
+        """Scores the ranking of files, where the fix changed one that existed when the bug was filed."""
+        report, quality = triage.report, triage.quality
+        fixed = {edit.path for commit in self.commits.get(report.filed.id, ()) for edit in commit.edits}
+        if self._searcher and (existing := self._searcher.index.at(report.time).paths.row.keys() & fixed):
+            chance, warned = (quality.chance, quality.warn) if quality else (None, False)
+            self.tally.add_files([file.path for file in triage.files], existing, chance, warned)
+            self._trivial.add_files(self._often_fixed, existing, None, False)
+
+    def add_duplicates(self, triage: Triage) -> None:
+        archive, filed = self._archive, triage.report.filed
+        position = archive.position[filed.id]
+        twins = {key for key in self._groups.get(filed.key, ()) if archive.by_key.get(key, inf) < position}
+        self.tally.add_duplicates([found.issue.key for found in triage.duplicates], twins)
+        self._trivial.add_duplicates([issue.key for issue in archive.issues[max(position - 5, 0) : position]], twins)
+
+    def add_labels(self, triage: Triage, advice: Mapping[str, str]) -> None:
+        """Scores each head's chances. `advice` holds the changes that the comment proposed."""
+        filed, final = triage.report.filed, self.final(triage.report)
+        for target in self._targets:
+            if prediction := triage.labels.get(target.name):
+                self.tally.add_label(target, filed, final, prediction.chances, advice.get(target.name))
+                self._trivial.add_label(target, filed, final, prediction.usual, None)
