@@ -53,7 +53,8 @@ def triage_all(
     With a `past_model` in place of the live one it is a replay, which does not know what the tracker offers today.
     """
     with memory.store.lock:
-        knowledge, model = memory.knowledge(), past_model or memory.model()[1]
+        knowledge = memory.knowledge()
+        version, model = (None, past_model) if past_model else memory.model()
         archive, without_code = knowledge.archive, Knowledge(knowledge.archive, None)
         knowledge = knowledge if with_code else without_code
         targets, offers = configured_targets(memory.config), _offers(memory, replay=bool(past_model))
@@ -75,7 +76,7 @@ def triage_all(
             }
             places = {file.path: memory.code.place(file.path, report.time) for file in found.files}
             lacks_code = with_code and bool(memory.code.sources) and not knowledge.searcher
-            yield replace(found, labels=labels, places=places, lacks_code=lacks_code)
+            yield replace(found, labels=labels, places=places, model_version=version, lacks_code=lacks_code)
 
 
 def _offers(memory: Memory, replay: bool) -> dict[str, Offer]:

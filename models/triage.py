@@ -30,4 +30,5 @@ class Triage:
     files: list["LocatedFile"]
     quality: "Quality | None"
     places: dict[str, Place] = field(default_factory=dict)  # of the files, by their paths
+    model_version: int | None = None  # None for the built-in settings, and in a replay
     lacks_code: bool = False  # the project has a repository, which could not be read

@@ -180,9 +180,7 @@ class Lifecycle:
 
     def _record(self, issue_id: str, comment: BotComment) -> None:
         filled = comment.edit.fields if self._config.post else {}
-        with self._store.lock:
-            version, _ = self._project.memory.model()
-        self._store.predictions.record(issue_id, version, comment.as_json())
+        self._store.predictions.record(issue_id, comment.triage.model_version, comment.as_json())
         self._store.suggestions.record(issue_id, comment.suggestions(time.time(), filled))
         self._store.citations.record(issue_id, comment.citations)
 

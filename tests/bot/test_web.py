@@ -45,6 +45,7 @@ def test_a_triager_goes_from_the_list_to_an_issue_its_preview_and_a_draft(traine
         assert len(listed) == 4 and listed[0] == crash.key and typo.key in listed
         page.get_by_role("link", name=crash.key).click()
         assert "Component: Debugger rather than General" in page.inner_text("#comment")
+        assert "with model 1, which advised component Debugger, severity severe" in page.inner_text("#written")
         assert "in the stack trace" in page.locator("tr", has_text="BreakpointController.java").inner_text()
         for path in ("issues", "previews", f"issues/{hostile.key}"):
             page.goto(f"{url}projects/app/{path}")
