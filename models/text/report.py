@@ -5,7 +5,6 @@ import re
 from functools import cached_property
 
 from connectors.issue import Issue, rewind
-from models.text.frames import Frame
 from models.text.markup import flatten
 from models.text.sentences import sentences
 from models.text.tokens import count_terms
@@ -37,10 +36,6 @@ class Report:
     @cached_property
     def traces(self) -> list[Trace]:
         return find_traces(self.description)
-
-    @cached_property
-    def frames(self) -> list[Frame]:
-        return [frame for trace in self.traces for frame in trace.frames]
 
     @cached_property
     def prose(self) -> str:

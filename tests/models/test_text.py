@@ -101,7 +101,7 @@ def test_a_trace_becomes_its_exception_name_and_keeps_its_frames(name):
     trace, replacement, frames = TRACES[name]
     report = Report(issue(1, "Crash", f"It fails on save:\n{trace}\n\nThen it exits."))
     assert report.prose == f"Crash\n\nIt fails on save:\n{replacement}\n\nThen it exits."
-    assert [frame.file or frame.function for frame in report.frames] == frames
+    assert [frame.file or frame.function for trace in report.traces for frame in trace.frames] == frames
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ class Segments:
         bags = search.code.analysed("segments-1", _cut, rows)
         self.counts = stack(bags, len(search.code.index.vocabulary))
         self.hits: csr_array = self.counts[:, search.columns]
-        self.lengths = joined([bag.lengths for bag in bags])
         self._starts = np.cumsum([0, *(len(joined([bag.sizes])) for bag in bags[:-1])])
 
     def best(self, scores: Array) -> Array:
