@@ -24,20 +24,18 @@ def _packed_terms(part: str, report: Report) -> bytes:
     return pack(getattr(report, part))
 
 
+def _term_memos(cache: Cache) -> dict[str, Memo[Report]]:
+    parts = "terms", "opening_terms", "summary_terms"
+    return {part: Memo(cache, f"report-{part}-1", partial(_packed_terms, part)) for part in parts}
+
+
 class Archive:
     def __init__(self, issues: Iterable[Issue], previous: "Archive | None" = None, cache: Cache | None = None) -> None:
         """`previous` lends its parsed text for the issues that have not changed."""
         self.issues = sorted(issues, key=filing_order)
         parsed = dict(zip(map(id, previous.issues), previous.reports, strict=True)) if previous else {}
         self.reports: list[Report] = [parsed.get(id(issue)) or Report(issue) for issue in self.issues]
-        self._packed: dict[str, Memo[Report]] = (
-            previous._packed
-            if previous
-            else {
-                part: Memo(cache or NoCache(), f"report-{part}-1", partial(_packed_terms, part))
-                for part in ("terms", "opening_terms", "summary_terms")
-            }
-        )
+        self._packed: dict[str, Memo[Report]] = previous._packed if previous else _term_memos(cache or NoCache())
         self.position = {issue.id: position for position, issue in enumerate(self.issues)}
 
     def report(self, issue: Issue) -> Report:

@@ -25,20 +25,20 @@ def fit(
     cases = [case for case, marks in enumerate(right) if marks.any()]
     if not cases:
         return prior
-    rows, marks = (
-        np.concatenate([features[c] for c in cases]).astype(np.float32),
-        np.concatenate([right[c] for c in cases]),
-    )
+    rows = np.concatenate([features[case] for case in cases]).astype(np.float32)
+    marks = np.concatenate([right[case] for case in cases])
     sizes = np.array([len(right[case]) for case in cases])
-    starts, weight = np.cumsum(sizes) - sizes, np.ones(len(cases)) if weights is None else weights[cases]
+    starts = np.cumsum(sizes) - sizes  # each case's first row
+    weight = np.ones(len(cases)) if weights is None else weights[cases]
 
     def loss(model: Array) -> tuple[float, Array]:
         scores = (rows @ model.astype(np.float32)).astype(float)
         powers = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-200
         every, good = np.add.reduceat(powers, starts), np.add.reduceat(powers * marks, starts)
         slopes = powers * (np.repeat(weight / every, sizes) - marks * np.repeat(weight / good, sizes))
-        pull = l2_penalty * (model - prior)
-        return weight @ np.log(every / good) + pull @ (model - prior) / 2, slopes.astype(np.float32) @ rows + pull
+        penalty_slopes = l2_penalty * (model - prior)
+        value = weight @ np.log(every / good) + penalty_slopes @ (model - prior) / 2
+        return value, slopes.astype(np.float32) @ rows + penalty_slopes
 
     bounds = [(0 if marked else None, None) for marked in positive] or None
     return minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 150}).x

@@ -14,7 +14,7 @@ from models.skill import FEWEST_CASES, CannotTrain, Skill, earned_threshold, pai
 from models.softmax import fit, fit_binary
 from models.text.report import Report
 
-LISTED = 10
+MOST_DUPLICATES = 10
 NEAR_VERBATIM = 0.75
 FEWEST_TERMS = 5  # two reports that only say "it crashes" need not be the same bug
 RELATED = 0.25
@@ -52,7 +52,7 @@ class DuplicateModel:
         verbatim &= len(near.report.terms) >= FEWEST_TERMS
         likely = verbatim | (chances >= (self.threshold or np.inf))
         scores = np.where(verbatim, np.maximum(chances, np.minimum(near.text, 1)), chances)
-        best = (n for n in best_first(scores, LISTED) if near.text[n] > 0 or near.meaning[n] > 0)
+        best = (n for n in best_first(scores, MOST_DUPLICATES) if near.text[n] > 0 or near.meaning[n] > 0)
         return [Duplicate(near.issues[n], float(scores[n]), bool(likely[n]), bool(chances[n] >= RELATED)) for n in best]
 
     def chances(self, near: Neighbours) -> Array:
@@ -98,47 +98,50 @@ def train_duplicates(
 ) -> tuple[DuplicateModel, Skill]:
     """`cases` are the newer half of the history, in filing order. Their own newer half validates."""
     cases = [case for case in cases if case.issues]
-    twins, cut, prior = (
-        [twins_among(case, groups) for case in cases],
-        len(cases) // 2,
-        DuplicateModel.built_in(encoder).weights,
-    )
+    twins = [twins_among(case, groups) for case in cases]
+    cut, prior = len(cases) // 2, DuplicateModel.built_in(encoder).weights
     if (known := sum(marks.any() for marks in twins[cut:])) < FEWEST_CASES:
         raise CannotTrain(f"{known} recent issues duplicate a similar earlier one, and it takes {FEWEST_CASES}")
     older = DuplicateModel(fit_weights(cases[:cut], twins[:cut], prior, L2_PENALTY))
-    judged = [(older.chances(case), case.text, marks) for case, marks in zip(cases[cut:], twins[cut:], strict=True)]
-    hits = [[marks[best_first(scores, 5)].any() for scores in both] for *both, marks in judged if marks.any()]
-    surest = np.array([chances.max() for chances, _, _ in judged])
-    threshold = earned_threshold(surest, np.array([marks[chances.argmax()] for chances, _, marks in judged]), precision)
-    model = DuplicateModel(fit_weights(cases, twins, prior, L2_PENALTY), threshold, encoder)
-    return model, paired("top 5", *np.array(hits, float).T)
+    threshold, skill = _validate(older, cases[cut:], twins[cut:], precision)
+    return DuplicateModel(fit_weights(cases, twins, prior, L2_PENALTY), threshold, encoder), skill
+
+
+def _validate(
+    model: DuplicateModel, cases: Sequence[Neighbours], twins: Sequence[Array], precision: float
+) -> tuple[float | None, Skill]:
+    """Returns the threshold that a model earns on unseen cases, and its top-5 hits beside those of plain TF-IDF."""
+    best_chances, best_is_right, hits = [], [], []
+    for case, marks in zip(cases, twins, strict=True):
+        chances = model.chances(case)
+        best_chances.append(chances.max())
+        best_is_right.append(marks[chances.argmax()])
+        if marks.any():
+            hits.append([marks[best_first(scores, 5)].any() for scores in (chances, case.text)])
+    threshold = earned_threshold(np.array(best_chances), np.array(best_is_right), precision)
+    return threshold, paired("top 5", *np.array(hits, float).T)
 
 
 def _features(near: Neighbours) -> Iterator[tuple[str, Array | list[float]]]:
-    filed, signature = near.report.filed, _signature(near.report)
     for name in ("text", "summary", "opening"):
         yield name, 3 * getattr(near, name)
         yield f"{name}_root", 3 * np.sqrt(getattr(near, name))
     yield "meaning", 5 * near.meaning
-    yield (
-        "stack",
-        [
-            len(signature & (other := _signature(r))) / max(len(signature | other), 1) if signature else 0
-            for r in near.reports
-        ],
-    )
+    yield "stack", _stack_similarities(near)
     yield "age", np.log1p([(near.report.time - report.time) / 86_400 for report in near.reports]) / 2
     for field in ("reporter", "components", "versions"):
-        yield (
-            field,
-            [
-                bool(getattr(filed, field)) and getattr(report.filed, field) == getattr(filed, field)
-                for report in near.reports
-            ],
-        )
+        own = getattr(near.report.filed, field)
+        yield field, [bool(own) and getattr(report.filed, field) == own for report in near.reports]
     yield "open", [issue.state == "open" for issue in near.issues]
     yield "fixed", [issue.is_fixed for issue in near.issues]
     yield "itself_duplicate", [issue.resolution.lower() == "duplicate" for issue in near.issues]
+
+
+def _stack_similarities(near: Neighbours) -> list[float]:
+    """Returns the Jaccard similarity of the report's stack traces with each neighbour's."""
+    if not (own := _signature(near.report)):
+        return [0] * len(near.reports)
+    return [len(own & other) / len(own | other) for other in map(_signature, near.reports)]
 
 
 def _signature(report: Report) -> set[str]:

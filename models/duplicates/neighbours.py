@@ -31,11 +31,9 @@ class Neighbours:
 
 def find_neighbours(report: Report, archive: Archive, embed: Embed | None) -> Neighbours:
     """Embeddings are compared only for the best by their words and the latest, so none is needed of the rest."""
-    text, summary, opening = (
-        archive.text_cosines(report),
-        archive.summary_cosines(report),
-        archive.opening_cosines(report),
-    )
+    text = archive.text_cosines(report)
+    summary = archive.summary_cosines(report)
+    opening = archive.opening_cosines(report)
     earlier, meaning = np.arange(len(text)), np.zeros(len(text))
     nearness = (text + summary + opening) / 2 - 0.03 * np.log(len(text) - earlier)
     chosen = np.union1d(best_first(nearness, BY_WORDS), earlier[-LATEST:])

@@ -44,7 +44,7 @@ Row = dict[str, Any]
 
 @dataclass
 class _Dataset:
-    before: list[QualityFeatures] = field(default_factory=list)  # retrieval
+    before: list[QualityFeatures] = field(default_factory=list)
     after: list[QualityFeatures] = field(default_factory=list)
     ranks: list[float] = field(default_factory=list)
 
@@ -60,7 +60,23 @@ def quality_protocol(training: Training, techniques: Sequence[str]) -> dict[str,
         "classifiers": [],
         "importance": [],
     }
-    # As in the paper, only bugs with one commit that they share with no other.
+    datasets = _datasets(training, searcher, bugs, techniques)
+    for name in training.progress(techniques, "Cross-validating"):
+        ranks = np.array(datasets[name].ranks)
+        high = ranks <= LISTED
+        tables["labels"].append(
+            {"technique": name, "high": int(high.sum()), "low": int((~high).sum())} | _retrieval(ranks)
+        )
+        if min(high.sum(), (~high).sum()) >= FOLDS:
+            for title, row in _classify(datasets[name], high):
+                tables[title].append({"technique": name} | row)
+    return tables
+
+
+def _datasets(
+    training: Training, searcher: Searcher, bugs: Sequence[FixedBug], techniques: Sequence[str]
+) -> dict[str, _Dataset]:
+    """Searches with each technique. As in the paper, a bug counts only if it has one commit and shares it with none."""
     uses = Counter(commit.id for commits in training.commits.values() for commit in commits)
     single = [bug for bug in bugs if [uses[commit.id] for commit in training.commits[bug.report.filed.id]] == [1]]
     datasets = {name: _Dataset() for name in techniques}
@@ -72,16 +88,7 @@ def quality_protocol(training: Training, techniques: Sequence[str]) -> dict[str,
             datasets[name].before.append(before)
             datasets[name].after.append(features_of(ranking, "post") if len(ranking.rows) else {})
             datasets[name].ranks.append(ranking.rank_of(fixed))
-    for name in training.progress(techniques, "Cross-validating"):
-        ranks = np.array(datasets[name].ranks)
-        high = ranks <= LISTED
-        tables["labels"].append(
-            {"technique": name, "high": int(high.sum()), "low": int((~high).sum())} | _retrieval(ranks)
-        )
-        if min(high.sum(), (~high).sum()) >= FOLDS:
-            for title, row in _classify(datasets[name], high):
-                tables[title].append({"technique": name} | row)
-    return tables
+    return datasets
 
 
 def _newest(training: Training, searcher: Searcher, bugs: Sequence[FixedBug]) -> Row:
@@ -113,9 +120,8 @@ def _classify(dataset: _Dataset, high: Array) -> Iterator[tuple[str, Row]]:
             (rows, truth), steps = make_pipeline(*steps).fit_resample(rows, truth), []
         folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
         guessed = cross_val_predict(make_pipeline(*steps, CLASSIFIERS[classifier]()), rows, truth, cv=folds)
-        return "classifiers", {"classifier": classifier, "smote": smote, "features": features} | _measures(
-            truth, guessed
-        )
+        setup = {"classifier": classifier, "smote": smote, "features": features}
+        return "classifiers", setup | _measures(truth, guessed)
 
     constant = _measures(high, np.full(len(high), high.mean() >= 0.5))
     yield "classifiers", {"classifier": "constant guess", "smote": "none", "features": "none"} | constant
@@ -130,6 +136,5 @@ def _measures(truth: Array, guessed: Array) -> Row:
     """Precision, recall and F1 are weighted by class size, as Weka reports them."""
     precision, recall, f1, _ = precision_recall_fscore_support(truth, guessed, average="weighted", zero_division=0)
     measures = {"accuracy": np.mean(truth == guessed), "precision": precision, "recall": recall, "f1": f1}
-    return {
-        name: float(value) for name, value in (measures | {"balanced": balanced_accuracy_score(truth, guessed)}).items()
-    }
+    measures["balanced"] = balanced_accuracy_score(truth, guessed)
+    return {name: float(value) for name, value in measures.items()}

@@ -76,13 +76,19 @@ def refine(ranks: Effectiveness, keywords: Array, sentences: Array) -> Array:
     """Drops the words whose sentence made a run of consecutive sentences a worse query."""
     noise, contenders = np.zeros_like(keywords), [keywords]
     for start in range(len(sentences)):
-        windows = np.logical_or.accumulate(sentences[start:])
+        windows = np.logical_or.accumulate(sentences[start:])  # the words of 1, 2, 3... sentences from here on
         found = ranks(windows)
-        noise |= (windows[1:] & ~windows[:-1])[np.diff(found) > 0].any(axis=0)
+        added_words = windows[1:] & ~windows[:-1]
+        noise |= added_words[np.diff(found) > 0].any(axis=0)
         contenders.append(windows[_best(found, windows)])
-    initial = contenders[_best(ranks(np.array(contenders)), np.array(contenders))]
-    removed = np.flatnonzero(initial & noise)
-    restored = np.tile(initial & ~noise, (len(removed) + 1, 1))  # row n has the first n removed words back
+    queries = np.array(contenders)
+    return _without_noise(ranks, queries[_best(ranks(queries), queries)], noise)
+
+
+def _without_noise(ranks: Effectiveness, query: Array, noise: Array) -> Array:
+    """Removes the noisy words from a query. If that does not improve it, puts back as many of them as ranks best."""
+    removed = np.flatnonzero(query & noise)
+    restored = np.tile(query & ~noise, (len(removed) + 1, 1))  # row n has the first n removed words back
     restored[:, removed] = np.tri(len(removed) + 1, len(removed), -1, bool)
     found = ranks(restored)
     return restored[0 if found[0] < found[-1] else _best(found, restored)]

@@ -98,13 +98,13 @@ class Network:
             hidden = output(attended, hidden, f"{layer}.attention.output")
             widened = graph.add("com.microsoft.Gelu", linear(hidden, f"{layer}.intermediate.dense"))
             hidden = output(widened, hidden, f"{layer}.output")
-        return graph.session(["embedded", *self.updates({})], hidden, careful=_sums_overflow())
+        return graph.session(["embedded", *self.updates({})], hidden, avoid_overflow=_sums_overflow())
 
 
 def _sums_overflow() -> bool:
     """They do in the fastest 8-bit product, on an x86 processor without VNNI."""
     graph, ones = _Graph(), np.ones((64, 64), np.float32)
-    return graph.session(["x"], graph.product("x", ones), careful=False).run(None, {"x": ones})[0].min() < 63
+    return graph.session(["x"], graph.product("x", ones), avoid_overflow=False).run(None, {"x": ones})[0].min() < 63
 
 
 class _Graph:
@@ -131,13 +131,13 @@ class _Graph:
         rounded = np.rint(matrix / steps[:, None]).astype(np.int8).T
         return self.add("com.microsoft.DynamicQuantizeMatMul", hidden, rounded, steps, "", bias)
 
-    def session(self, inputs: list[str], result: str, careful: bool) -> Any:
+    def session(self, inputs: list[str], result: str, avoid_overflow: bool) -> Any:
         *given, wanted = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in [*inputs, result])
         versions = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
         graph = helper.make_graph(self._nodes, "roberta", given, [wanted], self._constants)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts run side by side, which scales better
-        options.add_session_config_entry("session.x64quantprecision", str(int(careful)))
+        options.add_session_config_entry("session.x64quantprecision", str(int(avoid_overflow)))
         model = helper.make_model(graph, opset_imports=versions, ir_version=10)
         return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 

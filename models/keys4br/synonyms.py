@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -38,9 +38,8 @@ class Synonyms:
 
     def _masked(self, report: Report, copy: int) -> tuple[list[str], list[int]]:
         summary, *rest = encoder_sentences(report, self._settings)
-        pieces = re.split(r"\b([A-Za-z]+)\b", f"{summary}\n{' '.join(rest)}".replace("<mask>", ""))[
-            : 2 * self._settings.max_tokens
-        ]
+        text = f"{summary}\n{' '.join(rest)}".replace("<mask>", "")
+        pieces = re.split(r"\b([A-Za-z]+)\b", text)[: 2 * self._settings.max_tokens]  # the odd ones are words
         spared = self._keywords.get(report.filed.id, set())
         free = [n for n in range(1, len(pieces), 2) if (found := terms_of(pieces[n])) and spared.isdisjoint(found)]
         return pieces, sorted(random.Random(f"{report.filed.id} {copy}").sample(free, round(REPLACED * len(free))))
@@ -58,17 +57,18 @@ class Synonyms:
         )
         at_gaps = batch.to(network.device).input_ids == tokenizer.mask_token_id
         with torch.inference_mode():
-            guesses = iter(
-                network.lm_head(network.roberta(**batch).last_hidden_state[at_gaps]).topk(20).indices.tolist()
-            )
+            scores = network.lm_head(network.roberta(**batch).last_hidden_state[at_gaps])
+        guesses = iter(scores.topk(20).indices.tolist())
         for (pieces, gaps), seen in zip(texts, at_gaps.sum(dim=1).tolist(), strict=True):
-            for gap in gaps[:seen]:
-                options = (tokenizer.decode(token).strip() for token in next(guesses))
-                pieces[gap] = next(
-                    (word for word in options if word.isalpha() and word.lower() != pieces[gap].lower()), pieces[gap]
-                )
+            for gap in gaps[:seen]:  # truncation may have cut off the last gaps
+                pieces[gap] = _other_word(pieces[gap], (tokenizer.decode(token).strip() for token in next(guesses)))
         return ["".join(pieces) for pieces, _ in texts]
 
     @cached_property
     def _network(self) -> tuple[Any, Any]:
         return base.mending(self._settings.synonyms, None, lambda folder, _revision: base.load(folder))
+
+
+def _other_word(original: str, guesses: Iterable[str]) -> str:
+    """Returns the first guess that is a different word, or the original if there is none."""
+    return next((word for word in guesses if word.isalpha() and word.lower() != original.lower()), original)

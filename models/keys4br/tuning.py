@@ -73,24 +73,21 @@ def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: 
     network, tokenizer = base.load(folder)
     objective = _Objective(network, tokenizer, settings).eval()  # dropout would cost a quarter of the time
     adapter = ADAPTERS[settings.tuning](objective)
-    groups = [{"params": [p for p in network.roberta.parameters() if p.requires_grad], "lr": adapter.learning_rate}]
-    with safe_open(folder / "model.safetensors", "pt") as stored:
-        if "lm_head.dense.weight" not in set(stored.keys()):  # a sentence encoder has no head, so one is learnt
-            torch.nn.init.eye_(network.lm_head.dense.weight)
-            head = (network.lm_head.dense, network.lm_head.layer_norm)
-            groups.append({"params": [p for part in head for p in part.requires_grad_().parameters()], "lr": 2e-3})
-    optimizer, halved = torch.optim.AdamW(groups, fused=True), _halve(network)
-    batches, losses = list(_batches(_encode(texts, tokenizer, settings.max_tokens), settings.epochs)), []
+    optimizer = torch.optim.AdamW(_parameter_groups(network, folder, adapter.learning_rate), fused=True)
+    in_bf16 = _use_bf16(network)
+    batches = list(_batches(_encode(texts, tokenizer, settings.max_tokens), settings.epochs))
+    losses: list[float] = []
 
     def percentages() -> Iterator[int]:
         started, percent = time.monotonic(), 0
         for count, batch in enumerate(batches, 1):
-            with torch.autocast(network.device.type, torch.bfloat16, halved):
+            with torch.autocast(network.device.type, torch.bfloat16, in_bf16):
                 loss = adapter.model(batch).loss
             loss.backward()
             optimizer.step()
             losses.append(loss.item())
-            done = min(max(count / len(batches), (time.monotonic() - started) / 60 / settings.tuning_minutes), 1)
+            time_spent = (time.monotonic() - started) / 60 / settings.tuning_minutes
+            done = min(max(count / len(batches), time_spent), 1)
             yield from range(percent, percent := int(done * SCHEDULE))
             adapter.after_step(percent)
             optimizer.zero_grad()
@@ -103,7 +100,18 @@ def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: 
     return Tuned({name: weight.detach().cpu().contiguous() for name, weight in adapter.weights()}, losses)
 
 
-def _halve(network: Any) -> bool:
+def _parameter_groups(network: Any, folder: Path, learning_rate: float) -> list[dict[str, Any]]:
+    """Lists the weights to train with their learning rates. A base with no masked-word head has one learnt too."""
+    groups = [{"params": [p for p in network.roberta.parameters() if p.requires_grad], "lr": learning_rate}]
+    with safe_open(folder / "model.safetensors", "pt") as stored:
+        if "lm_head.dense.weight" not in set(stored.keys()):
+            torch.nn.init.eye_(network.lm_head.dense.weight)
+            head = (network.lm_head.dense, network.lm_head.layer_norm)
+            groups.append({"params": [p for part in head for p in part.requires_grad_().parameters()], "lr": 2e-3})
+    return groups
+
+
+def _use_bf16(network: Any) -> bool:
     """Turns the fixed matrices to bf16 where the processor has it. Elsewhere it would be slower."""
     has = torch.cpu.get_capabilities()
     on_cpu = any(has.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))

@@ -34,12 +34,12 @@ def rewrite(search: Search) -> str:
         central = page_rank((edge for trace in report.traces for edge in _calls(trace)), 11)
         return " ".join([report.summary, *headers, *central])
     if identifiers(report.text):
-        return " ".join(page_rank((edge for sentence in report.sentences for edge in _neighbours(sentence)), 30))
+        return " ".join(page_rank((edge for sentence in report.sentences for edge in _adjacent_words(sentence)), 30))
     rows = listed(bm25(search), 10).tolist()
     declared = map(declarations, (search.code.paths.all[row] for row in rows), search.code.texts(rows))
     names = [name for found in declared for name in found["method"] + found["variable"]]
     parts = (re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower() for name in names)
-    return " ".join([report.text, *page_rank((edge for name in parts for edge in _neighbours(name)), 8)])
+    return " ".join([report.text, *page_rank((edge for name in parts for edge in _adjacent_words(name)), 8)])
 
 
 def page_rank(edges: Iterable[Edge], most: int) -> list[str]:
@@ -59,6 +59,6 @@ def _calls(trace: Trace) -> Iterator[Edge]:
         yield from zip(caller[::-1], called[::-1], strict=False)
 
 
-def _neighbours(text: str) -> Iterator[Edge]:
+def _adjacent_words(text: str) -> Iterator[Edge]:
     for first, second in pairwise(word for word in words(text) if terms_of(word)):
         yield from ((first, second), (second, first))

@@ -29,7 +29,7 @@ def searches(
     """Each search with the rows of its fixed files. A bug whose files did not exist yet is left out."""
     for bug in bugs:
         search = searcher.search(bug.report, bug.first_fix - 1 if before_fix else None)
-        if search and (
-            rows := sorted(search.code.paths.row[path] for path in bug.paths if path in search.code.paths.row)
-        ):
+        row_of = search.code.paths.row if search else {}
+        rows = sorted(row_of[path] for path in bug.paths if path in row_of)
+        if search and rows:
             yield search, rows

@@ -44,11 +44,8 @@ class ChangeLog:
                 self.commits.append(commit)
                 self._rows.append(sorted({self.identities[edit.path][0] for edit in commit.edits}))
                 self._says_fix.append("fix" in (said := commit.message.lower()) or "bug" in said)
-        rows = self._rows
-        self.sizes = np.array([len(row) for row in rows], int)
-        columns = np.fromiter(chain.from_iterable(rows), np.int32)
-        starts = np.cumsum([0, *self.sizes], dtype=np.int32)
-        self.edits = csr_array((np.ones(len(columns)), columns, starts), (len(rows), self.width))
+        self.sizes = np.array([len(row) for row in self._rows], int)
+        self.edits = self._edit_matrix()
         self.times = np.array([commit.time for commit in self.commits], float)
         self.says_fix = np.array(self._says_fix, bool)
         self._looked_up: tuple[Paths | None, Array] = None, np.zeros(0)
@@ -66,6 +63,11 @@ class ChangeLog:
             self._looked_up = paths, np.array([self.identities.get(path, (0, 0)) for path in paths.all])
         columns, landed = self._looked_up[1].T
         return np.where(landed <= time, columns, 0)
+
+    def _edit_matrix(self) -> csr_array:
+        columns = np.fromiter(chain.from_iterable(self._rows), np.int32)
+        starts = np.cumsum([0, *self.sizes], dtype=np.int32)
+        return csr_array((np.ones(len(columns)), columns, starts), (len(self._rows), self.width))
 
     def _identify(self, commit: LandedCommit) -> None:
         """A new path continues a file that the same commit deletes, if their content or name is the same."""

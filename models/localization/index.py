@@ -40,11 +40,7 @@ class CodeIndex:
         return self._bags[name]
 
     def _move(self, revision: Revision) -> None:
-        try:
-            edits = list(self.code.difference(self._revision, revision))
-        except RepositoryError:  # a force-push, and the commit that the index stood on has been pruned
-            edits = [FileEdit(path, blob, "") for path, (blob, _) in self._files.items()]
-            edits += self.code.difference(None, revision)
+        edits = self._edits_to(revision)
         wanted = {edit.new: edit.path for edit in edits if edit.new}
         loaded = dict(zip(wanted, self.bags("terms-1", _whole_file).load(wanted), strict=True))
         df = np.pad(self._df, (0, len(self.vocabulary) - len(self._df)))
@@ -58,11 +54,22 @@ class CodeIndex:
                 df[joined([bag.columns])] += 1
         self._revision, self._df = revision, df
         if edits:
-            paths = self._snapshot.paths
-            if len(paths) != len(self._files) or any((e.path in self._files) != (e.path in paths.row) for e in edits):
-                paths = Paths(sorted(self._files), self.vocabulary, paths)
-            files = [self._files[path] for path in paths.all]
-            self._snapshot = Snapshot(self, paths, [blob for blob, _ in files], [bag for _, bag in files], df)
+            self._snapshot = self._snapshot_after(edits)
+
+    def _edits_to(self, revision: Revision) -> list[FileEdit]:
+        try:
+            return list(self.code.difference(self._revision, revision))
+        except RepositoryError:  # a force-push, and the commit that the index stood on has been pruned
+            deletions = [FileEdit(path, blob, "") for path, (blob, _) in self._files.items()]
+            return [*deletions, *self.code.difference(None, revision)]
+
+    def _snapshot_after(self, edits: list[FileEdit]) -> "Snapshot":
+        """Makes a snapshot of the present files. It keeps the last one's paths unless a file came or went."""
+        paths = self._snapshot.paths
+        if len(paths) != len(self._files) or any((e.path in self._files) != (e.path in paths.row) for e in edits):
+            paths = Paths(sorted(self._files), self.vocabulary, paths)
+        files = [self._files[path] for path in paths.all]
+        return Snapshot(self, paths, [blob for blob, _ in files], [bag for _, bag in files], self._df)
 
 
 class Snapshot:

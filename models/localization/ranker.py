@@ -9,7 +9,7 @@ from scipy.special import softmax
 from models.arrays import Array, best_first, scaled
 from models.localization.search import Search
 from models.localization.signals import names, past, text
-from models.localization.signals.neighbours import folder_share
+from models.localization.signals.related import folder_share
 from models.softmax import fit
 
 Signal = Callable[[Search], Array]
@@ -87,9 +87,8 @@ class Candidates:
 def candidates(search: Search) -> Candidates:
     """None at all for a report that shares no word with the code or its history."""
     rough = np.sum([weight * scaled(signal(search)) for signal, weight in SHORTLIST.items()], axis=0)
-    rows = best_first(rough.round(9), CANDIDATES)[
-        : CANDIDATES if any(signal(search).any() for signal in EVIDENCE) else 0
-    ]
+    has_evidence = any(signal(search).any() for signal in EVIDENCE)
+    rows = best_first(rough.round(9), CANDIDATES)[: CANDIDATES if has_evidence else 0]
     features = dict(_features(search, rows, rough))
     return Candidates(rows, tuple(features), np.array(list(features.values()), np.float32).T)
 
@@ -105,13 +104,8 @@ def fit_weights(
     right = [np.isin(case.rows, rows) for case, rows in zip(cases, fixed, strict=True)]
     start = np.array([prior.get(name, 0) for name in cases[0].names], float)
     # Free weights score no better, and let correlated signals cancel in ways that break on unfamiliar code.
-    weights = fit(
-        [case.features for case in cases],
-        right,
-        start,
-        l2_penalty,
-        positive=[name != "test.is" for name in cases[0].names],
-    )
+    positive = [name != "test.is" for name in cases[0].names]
+    weights = fit([case.features for case in cases], right, start, l2_penalty, positive=positive)
     return dict(zip(cases[0].names, weights.round(4).tolist(), strict=True))
 
 

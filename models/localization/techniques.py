@@ -11,8 +11,8 @@ from models.localization.index import tfidf_norms
 from models.localization.search import Search, bm25_parts, shared
 from models.localization.signals.fields import field_hits
 from models.localization.signals.names import stack_position
-from models.localization.signals.neighbours import referred_to
 from models.localization.signals.past import bug_cosines
+from models.localization.signals.related import referred_to
 from models.localization.signals.segments import Segments
 from models.localization.signals.text import bm25, cosine, tfidf_cosines
 

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, csr_array
 from models.arrays import Array
 
 HASHES = 2**22
+BYTES_A_TERM = 8  # its hash and its count
 SMOOTHING = 20  # imagined further texts, so that a first handful does not make common words worthless
 
 
@@ -21,16 +22,23 @@ def _hashes(terms: Iterable[str]) -> list[int]:
     return [crc32(term.encode()) % HASHES for term in terms]
 
 
+def _number_hashes(hashes: Array) -> tuple[Array, Array]:
+    """Returns the distinct hashes in order, and each given hash's column. A last, empty column is for unknown terms."""
+    column_of = np.zeros(HASHES, np.int32)
+    column_of[hashes] = 1
+    distinct = np.flatnonzero(column_of)
+    column_of[distinct] = np.arange(len(distinct))
+    return np.append(distinct, HASHES), column_of[hashes]
+
+
 class TextSeries:
     def __init__(self, texts: Sequence[bytes]) -> None:
         """Each text as `pack` gives it."""
         hashes, counts = np.frombuffer(b"".join(texts), "<i4").reshape(-1, 2).T
-        numbers = np.zeros(HASHES, np.int32)
-        numbers[hashes] = 1
-        self._known = np.append(np.flatnonzero(numbers), HASHES)  # the last column is empty, for any unknown term
-        numbers[self._known[:-1]] = np.arange(len(self._known) - 1)
-        columns, weights = numbers[hashes], 1 + np.log(counts.astype(np.float32))
-        starts, shape = (np.cumsum([0, *map(len, texts)]) // 8).astype(np.int32), (len(texts), len(self._known))
+        self._known, columns = _number_hashes(hashes)
+        weights = 1 + np.log(counts.astype(np.float32))
+        starts = (np.cumsum([0, *map(len, texts)]) // BYTES_A_TERM).astype(np.int32)
+        shape = len(texts), len(self._known)
         self._squares = csr_array((weights**2, columns, starts), shape)
         self._by_term = csr_array((weights, columns, starts), shape).tocsc()
         self._seen = 0

@@ -62,17 +62,21 @@ def find_traces(text: str) -> list[Trace]:
         floor = max(traces[-1].end if traces else 0, run[0].start - HEADER_REACH)
         header = next(filter(None, (pattern.search(text, floor, run[0].start) for pattern in HEADERS)), None)
         located = run[0].frame.file and text.startswith(("at", "File", "#", "panicked"), run[0].start)
-        if len(run) == 1 and not header and not located:
-            continue  # prose that names a method
-        start = header.start() if header else run[0].start
-        elided = ELIDED.match(text, run[-1].end)
-        end = elided.end() if elided else run[-1].end
-        names = [header["name"] if header else "", *(found.raised for found in run)]
-        names += [cause["name"] for cause in CAUSE.finditer(text, start, end)]
-        frames = [found.frame for found in run]
-        ordered = frames[::-1] if FORMATS[run[0].format].innermost_last else frames
-        traces.append(Trace(start, end, tuple(dict.fromkeys(filter(None, names))), tuple(ordered)))
+        if len(run) > 1 or header or located:  # otherwise it is prose that names a method
+            traces.append(_trace(text, run, header))
     return traces
+
+
+def _trace(text: str, run: list[_Found], header: re.Match[str] | None) -> Trace:
+    """Makes a trace of a run of frames, with the header before it and any "... 12 more" after it."""
+    start = header.start() if header else run[0].start
+    elided = ELIDED.match(text, run[-1].end)
+    end = elided.end() if elided else run[-1].end
+    names = [header["name"] if header else "", *(found.raised for found in run)]
+    names += [cause["name"] for cause in CAUSE.finditer(text, start, end)]
+    frames = [found.frame for found in run]
+    ordered = frames[::-1] if FORMATS[run[0].format].innermost_last else frames
+    return Trace(start, end, tuple(dict.fromkeys(filter(None, names))), tuple(ordered))
 
 
 def exception_names(trace: Trace) -> str:

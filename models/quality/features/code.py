@@ -3,10 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from connectors.cache import cached
+from models.localization.code import Code
 from models.localization.history import DAY
 from models.localization.ranking import Ranking
 from models.localization.search import LISTED
@@ -21,21 +24,22 @@ def fix_history(ranking: Ranking) -> QualityFeatures:
     columns, time = search.past.columns[ranking.rows[:LISTED]], search.report.time
     files = search.searcher.fixes.of_files(columns, search.archive.earlier(search.report), time)
     latest = [sorted(fixes, key=lambda fix: (fix[0].commit.time, fix[0].commit.id))[-LATEST_FIXES:] for fixes in files]
-
-    def count_lines(pairs: list[str]) -> Iterator[tuple[str, bytes]]:
-        texts = dict(index.code.read([blob for pair in pairs for blob in pair.split("-") if blob]))
-        for pair in pairs:
-            old, new = (Counter(texts.get(blob, "").splitlines()) for blob in pair.split("-"))
-            yield pair, b"%d" % ((old - new).total() + (new - old).total())
-
     pairs = [[f"{edit.old}-{edit.new}" for _, edit in fixes] for fixes in latest]
-    lines = cached(index.cache, "changed-lines", (pair for file in pairs for pair in file), count_lines)
+    lines = cached(index.cache, "changed-lines", chain.from_iterable(pairs), partial(_count_changed_lines, index.code))
     return (
         summarise("fix_count", [len({link.issue_id for link, _ in fixes}) for fixes in files], "mean")
         | summarise("fix_developers", [len({link.commit.author for link, _ in fixes}) for fixes in files], "mean")
         | summarise("fix_lines", [sum(int(lines[pair]) for pair in file) for file in pairs], "mean")
         | summarise("fix_recency", [(time - fixes[-1][0].commit.time) / DAY for fixes in latest if fixes])
     )
+
+
+def _count_changed_lines(code: Code, pairs: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Counts the lines added and removed between each pair of blobs, which is written as `OLD-NEW`."""
+    texts = dict(code.read([blob for pair in pairs for blob in pair.split("-") if blob]))
+    for pair in pairs:
+        old, new = (Counter(texts.get(blob, "").splitlines()) for blob in pair.split("-"))
+        yield pair, b"%d" % ((old - new).total() + (new - old).total())
 
 
 def complexity(ranking: Ranking) -> QualityFeatures:

@@ -14,7 +14,7 @@ Q2P = frozenset("idf ictf entropy qs scs scq var cs pmi qo rs frc sac ct wig nqc
 
 
 @dataclass(frozen=True)
-class Source:
+class FeatureGroup:
     compute: Callable[[Ranking], QualityFeatures]
     stage: Literal["pre", "post", "ranker"]  # before or after retrieval; the last is not in the paper
 
@@ -23,25 +23,25 @@ def completeness(ranking: Ranking) -> QualityFeatures:
     return {f"has_{name}": held for name, held in items_held(ranking.search.report.filed).items()}
 
 
-SOURCES = (
-    Source(linguistic.linguistic, "pre"),
-    Source(statistical.statistical, "pre"),
-    Source(reporter.experience, "pre"),
-    Source(completeness, "pre"),
-    Source(linguistic.readability, "pre"),
-    Source(robustness.subquery_overlap, "post"),
-    Source(robustness.perturbation, "post"),
-    Source(robustness.cohesion, "post"),
-    Source(robustness.overlaps, "post"),
-    Source(scores.distribution, "post"),
-    Source(code.fix_history, "post"),
-    Source(code.complexity, "post"),
-    Source(scores.margins, "ranker"),
-    Source(scores.agreement, "ranker"),
+GROUPS = (
+    FeatureGroup(linguistic.linguistic, "pre"),
+    FeatureGroup(statistical.statistical, "pre"),
+    FeatureGroup(reporter.experience, "pre"),
+    FeatureGroup(completeness, "pre"),
+    FeatureGroup(linguistic.readability, "pre"),
+    FeatureGroup(robustness.subquery_overlap, "post"),
+    FeatureGroup(robustness.perturbation, "post"),
+    FeatureGroup(robustness.cohesion, "post"),
+    FeatureGroup(robustness.overlaps, "post"),
+    FeatureGroup(scores.distribution, "post"),
+    FeatureGroup(code.fix_history, "post"),
+    FeatureGroup(code.complexity, "post"),
+    FeatureGroup(scores.margins, "ranker"),
+    FeatureGroup(scores.agreement, "ranker"),
 )
 
 
 def features_of(ranking: Ranking, *stages: str) -> QualityFeatures:
     """Of the given stages, or of all."""
-    chosen = (source for source in SOURCES if not stages or source.stage in stages)
-    return {name: float(value) for source in chosen for name, value in source.compute(ranking).items()}
+    chosen = (group for group in GROUPS if not stages or group.stage in stages)
+    return {name: float(value) for group in chosen for name, value in group.compute(ranking).items()}

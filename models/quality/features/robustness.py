@@ -42,9 +42,11 @@ def perturbation(ranking: Ranking) -> QualityFeatures:
     damping = K1 * (1 - B + B * search.code.lengths[rows] / search.code.lengths.mean())
     weights = (search.idf * search.query(search.report.terms))[terms]
     totals = csr_array((weights, (files, np.arange(len(real)))), (len(rows), len(real)))
-    ranks = (totals @ (counts / (counts + damping[files])).T).argsort(axis=0, kind="stable").argsort(axis=0)
-    spearman = 1 - 6 * ((ranks[:, 1:] - ranks[:, :1]) ** 2).sum(axis=0) / (len(rows) ** 3 - len(rows))
-    return {"rs": float(spearman.mean()), "frc": float((ranks[:, 1:].argmax(axis=0) == ranks[:, 0].argmax()).sum())}
+    scores = totals @ (counts / (counts + damping[files])).T  # a column a draw, after one for the real counts
+    ranks = scores.argsort(axis=0, kind="stable").argsort(axis=0)
+    real_ranks, drawn_ranks = ranks[:, :1], ranks[:, 1:]
+    spearman = 1 - 6 * ((drawn_ranks - real_ranks) ** 2).sum(axis=0) / (len(rows) ** 3 - len(rows))
+    return {"rs": float(spearman.mean()), "frc": float((drawn_ranks.argmax(axis=0) == real_ranks.argmax()).sum())}
 
 
 def cohesion(ranking: Ranking) -> QualityFeatures:
@@ -117,9 +119,15 @@ def _clustering(ranking: Ranking, vectors: csr_array, cosines: Array) -> float:
 
     inner = near_query(vectors[nearest], vectors[cosines.round(5).argmax(axis=1)[nearest]])
     outer = near_query(drawn, vectors[nearest])
+    if not (outer > 0).any():
+        return np.nan
+    return float((inner[outer > 0] / outer[outer > 0]).mean() * _box_sides(vectors).mean())
+
+
+def _box_sides(vectors: csr_array) -> Array:
+    """Returns the sides of the smallest box around the vectors, one for each term that any of them holds."""
     terms, column, holders = np.unique(vectors.indices, return_inverse=True, return_counts=True)
     highest, lowest = np.zeros(len(terms), vectors.dtype), np.full(len(terms), np.inf, vectors.dtype)
     np.maximum.at(highest, column, vectors.data)
     np.minimum.at(lowest, column, vectors.data)
-    sides = highest - lowest * (holders == len(ranking.rows))
-    return float((inner[outer > 0] / outer[outer > 0]).mean() * sides.mean()) if (outer > 0).any() else np.nan
+    return highest - lowest * (holders == vectors.shape[0])

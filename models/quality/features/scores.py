@@ -8,7 +8,7 @@ from models.localization.search import LISTED, listed
 from models.localization.signals import names, past, text
 from models.quality.features.summary import QualityFeatures
 
-WITNESSES = (
+COMPARED_SIGNALS = (
     text.bm25_telling,
     text.bm25_summary,
     names.stack_position,
@@ -35,23 +35,23 @@ def distribution(ranking: Ranking) -> QualityFeatures:
 
 def margins(ranking: Ranking) -> QualityFeatures:
     beliefs = np.pad(ranking.beliefs[ranking.rows], (0, LISTED))
-    spread = ranking.beliefs[ranking.beliefs > 0]
+    nonzero = ranking.beliefs[ranking.beliefs > 0]
     listed_share = np.clip(beliefs[:LISTED].sum(), 0.001, 0.999)
     return {
         "belief_listed": float(np.log(listed_share / (1 - listed_share))),
         "belief_first": float(beliefs[0]),
         "belief_five": float(beliefs[:5].sum()),
         "belief_margin": float(beliefs[0] - beliefs[1]),
-        "belief_entropy": float(-spread @ np.log(spread)),
+        "belief_entropy": float(-nonzero @ np.log(nonzero)),
         "files": float(np.log(len(ranking.scores))),
     }
 
 
 def agreement(ranking: Ranking) -> QualityFeatures:
     features = {}
-    for witness in WITNESSES:
-        scores = witness(ranking.search)
-        features[f"{witness.__name__}_best"] = float(scores.max())
-        features[f"{witness.__name__}_of_first"] = float(scaled(scores)[ranking.rows[:1]].sum())
-        features[f"{witness.__name__}_common"] = float(np.isin(ranking.rows[:LISTED], listed(scores)).sum())
+    for signal in COMPARED_SIGNALS:
+        scores = signal(ranking.search)
+        features[f"{signal.__name__}_best"] = float(scores.max())
+        features[f"{signal.__name__}_of_first"] = float(scaled(scores)[ranking.rows[:1]].sum())
+        features[f"{signal.__name__}_common"] = float(np.isin(ranking.rows[:LISTED], listed(scores)).sum())
     return features

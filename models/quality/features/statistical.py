@@ -1,5 +1,7 @@
 """How the report's terms are spread over the code: Q2P's pre-retrieval features, and term occurrence."""
 
+from math import ceil
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -51,11 +53,8 @@ def unit_vectors(search: Search, rows: Array) -> csr_array:
 def _coherence(search: Search) -> Array:
     """For each term, the mean cosine over pairs of its files: (|sum of v|^2 - sum of |v|^2) / (n (n - 1))."""
     by_term = search.hits[:, :PAIRED_TERMS].tocsc()
-    holders = [
-        files[:: -(-len(files) // COHERENCE_SAMPLE)]
-        for files in np.split(by_term.indices, by_term.indptr[1:-1])
-        if len(files)
-    ]
+    files_by_term = np.split(by_term.indices, by_term.indptr[1:-1])
+    holders = [files[:: ceil(len(files) / COHERENCE_SAMPLE)] for files in files_by_term if len(files)]
     if not holders:
         return np.zeros(0)
     sizes = np.array([len(files) for files in holders])
