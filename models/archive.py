@@ -1,4 +1,4 @@
-"""A project's issues in filing order, from which each report sees only the earlier ones."""
+"""Holds a project's issues in filing order, and shows each report only those that came before it."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -30,8 +30,10 @@ def _term_memos(cache: Cache) -> dict[str, Memo[Report]]:
 
 
 class Archive:
+    """An archive answers questions about the issues filed before a report. A position is an index into `issues`."""
+
     def __init__(self, issues: Iterable[Issue], previous: "Archive | None" = None, cache: Cache | None = None) -> None:
-        """`previous` lends its parsed text for the issues that have not changed."""
+        """Sorts the issues. A `previous` archive lends its parsed text for those that have not changed."""
         self.issues = sorted(issues, key=filing_order)
         parsed = dict(zip(map(id, previous.issues), previous.reports, strict=True)) if previous else {}
         self.reports: list[Report] = [parsed.get(id(issue)) or Report(issue) for issue in self.issues]
@@ -39,14 +41,16 @@ class Archive:
         self.position = {issue.id: position for position, issue in enumerate(self.issues)}
 
     def report(self, issue: Issue) -> Report:
+        """Returns an issue's report, reusing the archive's own if the issue is unchanged."""
         position = self.position.get(issue.id)
         return self.reports[position] if position is not None and self.issues[position] == issue else Report(issue)
 
     def earlier(self, report: Report) -> int:
-        """How many issues were filed before it."""
+        """Counts the issues that were filed before the report."""
         return bisect_left(self.issues, filing_order(report.filed), key=filing_order)
 
     def as_seen(self, position: int, report: Report) -> Issue:
+        """Returns an earlier issue as it stood when the report was filed."""
         return rewind(self.issues[position], report.filed.created)
 
     def text_cosines(self, report: Report) -> Array:
@@ -59,11 +63,12 @@ class Archive:
         return self._openings.cosines(report.opening_terms, self.earlier(report))
 
     def rarity(self, terms: Iterable[str], report: Report) -> Array:
-        """From 0 for a term that all earlier reports use to 1 for one that none does."""
+        """Rates each term from 0, if all earlier reports use it, to 1, if none does."""
         earlier = self.earlier(report)
         return self._texts.idf(terms, earlier) / log(earlier + SMOOTHING)
 
     def by_same_reporter(self, report: Report) -> list[int]:
+        """Returns the positions of the reporter's earlier issues."""
         positions = self._by_reporter.get(report.filed.reporter, [])
         return positions[: bisect_left(positions, self.earlier(report))]
 
@@ -72,7 +77,10 @@ class Archive:
         return {issue.key: position for position, issue in enumerate(self.issues)}
 
     def remarks(self, report: Report, days: float) -> list[tuple[str, str]]:
-        """Of the comments on other people's issues in the days before it, in order: the commenter and the reporter."""
+        """Returns a (commenter, reporter) pair for each comment in the days before the report, oldest first.
+
+        People's comments on their own issues are left out.
+        """
         end = report.filed.created
         start = end - timedelta(days=days)
         discussed = np.flatnonzero(self._last_comments[: self.earlier(report)] >= start.timestamp())

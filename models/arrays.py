@@ -1,4 +1,4 @@
-"""Array types, and how an array is written into a model's JSON file."""
+"""Defines the array types, how an array is written into a model's JSON file, and two operations on scores."""
 
 from base64 import b64decode, b64encode
 from typing import Annotated, Any
@@ -22,7 +22,7 @@ Weights = Annotated[Array, PlainValidator(_read), PlainSerializer(_write)]
 
 
 def best_first(scores: Array, most: int) -> Array:
-    """Positions of the highest scores; a tie goes to the earlier position."""
+    """Returns the positions of the highest scores, best first. A tie goes to the earlier position."""
     # Sorting is vectorised, and beats partitioning where thousands of scores are zero.
     floor = np.sort(scores)[-most] if most < len(scores) else -np.inf
     contenders = np.flatnonzero(scores >= floor)
@@ -30,6 +30,6 @@ def best_first(scores: Array, most: int) -> Array:
 
 
 def scaled(scores: Array) -> Array:
-    """As a share of the highest."""
+    """Returns each score as a share of the highest, or the scores unchanged if none is positive."""
     highest = scores.max(initial=0)
     return scores / highest if highest > 0 else scores

@@ -1,4 +1,4 @@
-"""Weights for a project with little history. `benchmarks/built_in.py` fits them on public projects."""
+"""Loads the weights that serve a project with little history. `benchmarks/built_in.py` fits them on public projects."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""How long work reports its progress, and how it is shared out."""
+"""Defines how long work reports its progress, and how it is shared among processes."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
@@ -8,11 +8,13 @@ R = TypeVar("R")
 
 
 class Progress(Protocol):
+    """A progress function passes the items through, and shows under the label how many have been taken."""
+
     def __call__(self, items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]: ...
 
 
 class Mapper(Protocol):
-    """Like `map`, which is the one that keeps all the work in this process."""
+    """A mapper applies a function to each item, perhaps on a cluster. The built-in `map` does it in this process."""
 
     def __call__(self, work: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]: ...
 

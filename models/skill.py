@@ -1,4 +1,4 @@
-"""How a trained part did on issues that it had not seen, beside the trivial answer."""
+"""Measures how a trained model does on issues that it has not seen, beside the trivial answer."""
 
 from dataclasses import dataclass
 from math import hypot
@@ -14,7 +14,10 @@ FEWEST_SUGGESTIONS = 5
 
 @dataclass(frozen=True)
 class Skill:
-    """Higher is better. `error` is the standard error of the gain over the trivial answer."""
+    """A skill is a model's validation score beside that of the trivial answer. Higher is better.
+
+    `error` is the standard error of the difference between the two.
+    """
 
     measure: str
     score: float
@@ -44,10 +47,11 @@ class Skill:
 
 
 class CannotTrain(Exception):
-    """The message says what the project's history lacks."""
+    """A project's history is too thin to train a model. The message says what it lacks."""
 
 
 def paired(measure: str, scores: Array, trivial: Array) -> Skill:
+    """Compares a model's scores with the trivial answer's on the same cases."""
     error = float(np.std(scores - trivial) / np.sqrt(len(scores)))
     return Skill(measure, float(np.mean(scores)), float(np.mean(trivial)), error, len(scores))
 
@@ -67,12 +71,15 @@ def auc_skill(scores: Array, truth: Array) -> Skill:
 
 
 def validation_start(count: int) -> int:
-    """The one time split: of cases in filing order, the newest quarter validates."""
+    """Returns where validation starts among cases in filing order. The newest quarter validates, for every model."""
     return count - count // 4
 
 
 def earned_threshold(chances: Array, right: Array, precision: float) -> float | None:
-    """The lowest chance, above even, from which suggestions beat the precision by a standard error."""
+    """Returns the lowest chance from which suggestions were right often enough, or None if there is none.
+
+    The chance must be above a half, and the share that were right must beat `precision` by a standard error.
+    """
     order = np.argsort(-chances, kind="stable")
     count = np.arange(1, len(order) + 1)
     assured = np.cumsum(right[order]) / count - np.sqrt(precision * (1 - precision) / count)

@@ -1,4 +1,7 @@
-"""A linear model that chooses among alternatives: files for a report, classes for a label, earlier reports."""
+"""Fits a linear model that chooses among alternatives: files for a report, classes for a label, earlier reports.
+
+scikit-learn has no such listwise fit, with lists of any length, several right answers and a penalty around a prior.
+"""
 
 from collections.abc import Sequence
 
@@ -15,10 +18,10 @@ def fit(
     weights: Array | None = None,
     positive: Sequence[bool] = (),
 ) -> Array:
-    """Maximises the chance of choosing any right alternative, while `l2_penalty` holds the model near `prior`.
+    """Returns the weights that maximise the chance of choosing a right alternative, held near `prior` by an L2 penalty.
 
-    A case is an array of alternatives by features. One without a right alternative teaches nothing.
-    A feature marked `positive` is evidence that can never count against an alternative.
+    Each case has an array of alternatives by features, and one that marks the right alternatives. A case without any
+    teaches nothing. A feature marked `positive` is evidence that can never count against an alternative.
     """
     from scipy.optimize import minimize
 
@@ -47,6 +50,6 @@ def fit(
 def fit_binary(
     features: Array, truth: Array, prior: Array, l2_penalty: float | Array, weights: Array | None = None
 ) -> Array:
-    """Logistic regression, as a choice between a row of features and a row of zeros."""
+    """Fits a logistic regression around a prior, as a choice between a row of features and a row of zeros."""
     pairs = np.stack([features, np.zeros_like(features)], axis=1)
     return fit(list(pairs), list(np.stack([truth, ~truth], axis=1)), prior, l2_penalty, weights)

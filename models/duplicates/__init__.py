@@ -1,1 +1,1 @@
-"""Earlier reports of the same bug."""
+"""Finds earlier reports of the same bug."""

@@ -1,4 +1,4 @@
-"""Which neighbour, if any, a report duplicates: a learnt mix of text, embedding, stack trace, fields and age."""
+"""Decides which neighbour, if any, a report duplicates, by a learnt mix of text, embedding, trace, fields and age."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ LIKENESS = ("text", "summary", "opening", "meaning", "stack")
 
 @dataclass(frozen=True)
 class Duplicate:
-    """`issue` is as it stood when the report was filed."""
+    """This is an earlier issue that a report may duplicate. `issue` is as it stood when the report was filed."""
 
     issue: Issue
     score: float
@@ -35,7 +35,10 @@ class Duplicate:
 
 @dataclass(frozen=True)
 class DuplicateModel:
-    """Without a `threshold`, only a near-verbatim report is flagged. `encoder` is the one that it learnt with."""
+    """The model scores a report's neighbours as possible duplicates.
+
+    Without a `threshold`, only a near-verbatim report is flagged. `encoder` names the encoder that it learnt with.
+    """
 
     weights: dict[str, float]
     threshold: float | None = None
@@ -46,6 +49,7 @@ class DuplicateModel:
         return cls(BUILT_IN["duplicates" if encoder else "duplicates_by_words"], encoder=encoder)
 
     def find(self, near: Neighbours) -> list[Duplicate]:
+        """Returns the likeliest duplicates among the neighbours, best first."""
         chances = self.chances(near)
         # Text and summary must agree: a shared template or version dump makes unrelated descriptions alike.
         verbatim = (near.text >= NEAR_VERBATIM) & (near.opening >= NEAR_VERBATIM) & (near.summary >= 0.4)
@@ -56,7 +60,7 @@ class DuplicateModel:
         return [Duplicate(near.issues[n], float(scores[n]), bool(likely[n]), bool(chances[n] >= RELATED)) for n in best]
 
     def chances(self, near: Neighbours) -> Array:
-        """The chance that there is a duplicate among the neighbours, shared out over them."""
+        """Returns each neighbour's chance of being the original. They add up to the chance that any of them is."""
         if not near.issues:
             return np.zeros(0)
         scores = self.scores(evidence(near))
@@ -67,23 +71,31 @@ class DuplicateModel:
 
 
 def evidence(near: Neighbours) -> dict[str, Array]:
+    """Returns the model's features by name, each with a value for every neighbour."""
     return {name: np.asarray(values, float) for name, values in _features(near)}
 
 
 def _overall(near: Neighbours, scores: Array) -> Array:
-    """A reporter's series of look-alike reports are seldom duplicates."""
+    """Returns the features, named in `OVERALL`, that decide whether any neighbour is a duplicate.
+
+    One is whether the best neighbour is the reporter's own, as their look-alike reports are seldom duplicates.
+    """
     own = near.report.filed.reporter and near.issues[scores.argmax()].reporter == near.report.filed.reporter
     return np.array([logsumexp(scores), bool(own), 10])
 
 
 def twins_among(near: Neighbours, groups: Mapping[str, set[str]]) -> Array:
+    """Marks the neighbours that people have joined with the report as duplicates."""
     return np.array([issue.key in groups.get(near.report.filed.key, ()) for issue in near.issues], bool)
 
 
 def fit_weights(
     cases: Sequence[Neighbours], twins: Sequence[Array], prior: Mapping[str, float], l2_penalty: float
 ) -> dict[str, float]:
-    """Which neighbour it is, and whether it is any, are fitted apart: together, the ranking comes out worse."""
+    """Fits the weights that say which neighbour is the original, and those that say whether any is.
+
+    They are fitted apart, because fitting them together makes the ranking worse.
+    """
     found = list(map(evidence, cases))
     names, tables = list(found[0]), [np.column_stack(list(each.values())) for each in found]
     start, start_overall = (np.array([prior.get(name, 0) for name in group], float) for group in (names, OVERALL))
@@ -96,7 +108,10 @@ def fit_weights(
 def train_duplicates(
     cases: Sequence[Neighbours], groups: Mapping[str, set[str]], encoder: str, precision: float
 ) -> tuple[DuplicateModel, Skill]:
-    """`cases` are the newer half of the history, in filing order. Their own newer half validates."""
+    """Trains a project's duplicate model, and measures how often the original is among its first five.
+
+    `cases` are the newer half of the history, in filing order. Their own newer half validates.
+    """
     cases = [case for case in cases if case.issues]
     twins = [twins_among(case, groups) for case in cases]
     cut, prior = len(cases) // 2, DuplicateModel.built_in(encoder).weights
@@ -145,6 +160,7 @@ def _stack_similarities(near: Neighbours) -> list[float]:
 
 
 def _signature(report: Report) -> set[str]:
+    """Returns the exceptions and innermost functions of a report's first stack traces."""
     return {
         name for trace in report.traces[:3] for name in (*trace.exceptions, *(f.function for f in trace.frames[:6]))
     }

@@ -1,4 +1,4 @@
-"""The earlier issues most like a report."""
+"""Finds a report's nearest neighbours, which are the earlier issues most like it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,11 @@ BY_WORDS, LATEST, KEPT = 50, 200, 40
 
 @dataclass(frozen=True)
 class Neighbours:
-    """The nearest first. `issues` are as they stood when the report was filed; the arrays are cosines with it."""
+    """These are a report's nearest earlier issues, nearest first.
+
+    `issues` are as they stood when the report was filed. `nearness` orders them, and the other arrays are cosines with
+    the report.
+    """
 
     report: Report
     issues: list[Issue]
@@ -30,7 +34,10 @@ class Neighbours:
 
 
 def find_neighbours(report: Report, archive: Archive, embed: Embed | None) -> Neighbours:
-    """Embeddings are compared only for the best by their words and the latest, so none is needed of the rest."""
+    """Finds the earlier issues most like a report, by their words, their embeddings and their age.
+
+    Only the best by words and the latest are compared by embedding, so the rest need none.
+    """
     text = archive.text_cosines(report)
     summary = archive.summary_cosines(report)
     opening = archive.opening_cosines(report)

@@ -1,4 +1,4 @@
-"""The protocol of the query-quality paper: code just before the fix, the first 20 files, 10-fold cross-validation."""
+"""Runs the query-quality paper's protocol: the code just before the fix, the first 20 files, and 10 folds."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -44,13 +44,15 @@ Row = dict[str, Any]
 
 @dataclass
 class _Dataset:
+    """This holds, for one technique, each bug's features before and after retrieval and its fixed file's rank."""
+
     before: list[QualityFeatures] = field(default_factory=list)
     after: list[QualityFeatures] = field(default_factory=list)
     ranks: list[float] = field(default_factory=list)
 
 
 def quality_protocol(training: Training, techniques: Sequence[str]) -> dict[str, list[Row]]:
-    """Tables by their titles."""
+    """Runs the protocol with each technique, and returns the tables of results by their titles."""
     if not (searcher := training.knowledge.searcher):
         raise CannotTrain("the project has no repository")
     bugs = fixed_bugs(training.knowledge.archive.reports, training.commits)
@@ -92,7 +94,10 @@ def _datasets(
 
 
 def _newest(training: Training, searcher: Searcher, bugs: Sequence[FixedBug]) -> Row:
-    """The learnt ranker on later code, as other tools report it. It still sees no history from after filing."""
+    """Scores the learnt ranker on the newest 40% of bugs and the code just before each fix, as other tools report it.
+
+    The ranker still sees no history from after a bug's filing.
+    """
     cut = int(0.6 * len(bugs))
     older = [bug for bug in bugs[:cut] if bug.first_fix < bugs[cut].report.time]
     locator = train_locator(
@@ -108,6 +113,7 @@ def _retrieval(ranks: Array) -> Row:
 
 
 def _classify(dataset: _Dataset, high: Array) -> Iterator[tuple[str, Row]]:
+    """Cross-validates each classifier and subset of features, and yields each row with its table's title."""
     cases = [before | after for before, after in zip(dataset.before, dataset.after, strict=True)]
     before, after = list(dataset.before[0]), list(next(filter(None, dataset.after)))
     names = before + after
@@ -133,7 +139,7 @@ def _classify(dataset: _Dataset, high: Array) -> Iterator[tuple[str, Row]]:
 
 
 def _measures(truth: Array, guessed: Array) -> Row:
-    """Precision, recall and F1 are weighted by class size, as Weka reports them."""
+    """Scores the guesses. Precision, recall and F1 are weighted by class size, as Weka reports them."""
     precision, recall, f1, _ = precision_recall_fscore_support(truth, guessed, average="weighted", zero_division=0)
     measures = {"accuracy": np.mean(truth == guessed), "precision": precision, "recall": recall, "f1": f1}
     measures["balanced"] = balanced_accuracy_score(truth, guessed)

@@ -1,1 +1,1 @@
-"""Keys4BR: a RoBERTa tuned on the sentences that lead to the code."""
+"""Implements Keys4BR, which tunes a RoBERTa on the sentences of bug reports that lead to the code."""

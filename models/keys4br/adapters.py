@@ -1,4 +1,4 @@
-"""The light ways to tune a RoBERTa (Keys4BR, section 3.2): which weights move, and how they are saved."""
+"""Defines the cheap ways to tune a RoBERTa (Keys4BR, section 3.2): which weights move, and how they are saved."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +14,7 @@ TOP_LAYERS = 3
 
 
 class Frozen:
-    """Only the top layers move. `model` is what to call for the loss."""
+    """This method trains the top layers and freezes the rest. `model` is what to call for the loss."""
 
     learning_rate = 5e-5
 
@@ -30,6 +30,8 @@ class Frozen:
 
 
 class Lora(Frozen):
+    """LoRA trains a low-rank update to each attention projection."""
+
     learning_rate = 3e-4
 
     def __init__(self, objective: Any) -> None:
@@ -48,11 +50,13 @@ class Lora(Frozen):
 
 
 class AdaLora(Lora):
+    """AdaLoRA is LoRA that moves its budget of ranks to the weights that gain most from them."""
+
     learning_rate = 1e-3
     _allocated = False
 
     def after_step(self, percent: int) -> None:
-        """The last allocation happens at exactly one step of the schedule, which must not be jumped."""
+        """Reallocates the ranks. The last allocation belongs to one step of the schedule, which must not be skipped."""
         allocate, last = self.model.base_model.update_and_allocate, SCHEDULE - FINAL
         allocate(SCHEDULE if self._allocated else min(percent, last - 1))
         if percent >= last and not self._allocated:
@@ -64,7 +68,7 @@ class AdaLora(Lora):
         return AdaLoraConfig(init_r=INITIAL_RANK, target_r=TARGET_RANK, **schedule, **ADAPTED)
 
     def _factors(self, layer: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        """Only the ranks that the allocation left to this weight."""
+        """Returns the two factors of a weight's update, with only the ranks that the allocation left to it."""
         strengths = layer.lora_E["default"]
         kept, scale = strengths[:, 0] != 0, layer.scaling["default"] / (layer.ranknum["default"].item() + 1e-5)
         return layer.lora_B["default"][:, kept], (layer.lora_A["default"] * strengths * scale)[kept]

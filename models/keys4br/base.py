@@ -1,4 +1,4 @@
-"""The pretrained RoBERTa, from a local folder or the Hugging Face hub."""
+"""Finds, checks and loads the pretrained RoBERTa, from a local folder or the Hugging Face hub."""
 
 import hashlib
 import mmap
@@ -24,7 +24,7 @@ PINNED = {
 
 
 def locate(base: str, revision: str | None = None) -> tuple[Path, str | None]:
-    """The model's folder and, for a hub model, its revision. The hub is asked only for what is not yet here."""
+    """Returns the model's folder and, for a hub model, its revision. The hub is asked only for what is not yet here."""
     if Path(base).is_dir():
         return Path(base), None
     revision = revision or PINNED.get(base)
@@ -44,7 +44,7 @@ def mending(base: str, revision: str | None, use: Callable[[Path, str | None], T
 
 
 def fingerprint(folder: Path) -> str:
-    """A hash of the files that decide the model's output."""
+    """Returns a hash of the files that decide the model's output."""
     with reading(folder):
         digests = {name: _sha256(folder / name) for name in NEEDED}
         weights = folder / WEIGHTS
@@ -56,7 +56,7 @@ def fingerprint(folder: Path) -> str:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Turns whatever a library makes of the model's damaged files into one line."""
+    """Turns any error that a library raises while reading the model's files into a one-line DamagedModel."""
     try:
         yield
     except (DamagedModel, ImportError, MemoryError):
@@ -67,7 +67,7 @@ def reading(folder: Path) -> Iterator[None]:
 
 
 def load(folder: Path) -> tuple[Any, Any]:
-    """The masked-word network in torch, on a GPU where there is one, and its tokenizer."""
+    """Loads the masked-language model in torch, on a GPU where there is one, and its tokenizer."""
     import torch
     import transformers
 

@@ -1,4 +1,7 @@
-"""A fine-tuned RoBERTa. It never changes, so a change to its files or to its base model raises DamagedModel."""
+"""Embeds reports with a fine-tuned RoBERTa, and tunes new ones.
+
+An encoder never changes, so a change to its files or to its base model raises DamagedModel.
+"""
 
 import os
 import threading
@@ -39,7 +42,7 @@ class Encoder:
         self.recipe = read_encoder(folder)[0]
 
     def embed(self, reports: Sequence[Report], progress: Progress = silent, mapper: Mapper = map) -> Array:
-        """Unit vectors, a row a report. The network is loaded only if some text is not in the cache."""
+        """Returns a unit vector for each report, as rows. The network is loaded only if some text is not cached."""
         keys = {report: report.key for report in reports if report not in self._remembered}
         by_key = {key: report for report, key in keys.items()}
 
@@ -83,7 +86,7 @@ def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
 
 @lru_cache(maxsize=ADAPTERS_HELD)
 def _tuned(folder: Path, recipe: Recipe) -> tuple["Network", dict[str, Array]]:
-    """Encoders that only add to their base's weights hold one copy of it between them."""
+    """Loads an encoder's network and low-rank updates. Encoders that only add to one base share its network."""
     from models.keys4br.network import Network
 
     adapter, origin = read_encoder(folder)[1], _base_folder(recipe)
@@ -98,7 +101,7 @@ def _tuned(folder: Path, recipe: Recipe) -> tuple["Network", dict[str, Array]]:
 
 
 def _base_folder(recipe: Recipe) -> Path:
-    """The name of a local folder is never sent to the hub, even once the folder is gone."""
+    """Finds the base model's folder. A local folder's name is never sent to the hub, even once the folder is gone."""
     return base.locate(recipe.settings.base, recipe.revision)[0] if recipe.revision else Path(recipe.settings.base)
 
 
@@ -108,7 +111,7 @@ def _check_base(origin: Path, recipe: Recipe) -> None:
 
 
 def tune_encoder(home: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Path:
-    """The new encoder's folder, under `home`."""
+    """Tunes a new encoder on the texts, and returns its folder under `home`."""
     from safetensors.torch import save
 
     from models.keys4br.network import Network

@@ -1,4 +1,4 @@
-"""An encoder on disk: a recipe and an adapter, in a folder that is named after their content."""
+"""Stores an encoder on disk as a recipe and an adapter, in a folder that is named after their content."""
 
 import hashlib
 import re
@@ -21,7 +21,7 @@ NAME_FILE = "content-name"  # in a folder that someone has given a name of their
 
 @dataclass(frozen=True)
 class Recipe:
-    """How an encoder was made. `losses` are the mean loss over the first and the last fifth of steps."""
+    """A recipe records how an encoder was made. `losses` are the means over the first and the last fifth of steps."""
 
     settings: EncoderSettings
     revision: str | None
@@ -64,7 +64,7 @@ def is_intact(folder: Path) -> bool:
 
 
 def write_encoder(home: Path, recipe: bytes, adapter: bytes, name: str = "") -> Path:
-    """Gives the encoder's folder under `home`. It appears whole, and takes the place of a damaged one."""
+    """Writes an encoder under `home`, and returns its folder. It appears whole, and replaces a damaged one."""
     content_name = _content_name(recipe, adapter)
     target = home / (name or content_name)
     if not is_intact(target):
@@ -80,7 +80,7 @@ def write_encoder(home: Path, recipe: bytes, adapter: bytes, name: str = "") -> 
 
 
 def copy_encoder(source: Path, home: Path) -> Path:
-    """Gives the folder of the copy, which keeps its name."""
+    """Copies an encoder into `home` under the same name, and returns the new folder."""
     return write_encoder(home, (source / RECIPE_FILE).read_bytes(), (source / ADAPTER_FILE).read_bytes(), source.name)
 
 

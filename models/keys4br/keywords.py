@@ -1,4 +1,4 @@
-"""The words of a fixed bug's report that best retrieve its fixed files (Keys4BR, section 3.1.1)."""
+"""Finds the words of a fixed bug's report that best retrieve its fixed files (Keys4BR, section 3.1.1)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ Effectiveness = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class Problem:
-    """All that the search needs of one bug, small enough to send to another machine."""
+    """A problem holds all that the keyword search needs of one bug, and is small enough to send to another machine."""
 
     issue_id: str
     terms: list[str]
@@ -35,7 +35,7 @@ class Problem:
 
 
 def find_keywords(problem: Problem, generations: int) -> tuple[str, set[str]]:
-    """The bug's id and its keywords."""
+    """Returns the bug's id and its keywords, found by a genetic search and then refined by sentence."""
     if not problem.terms:
         return problem.issue_id, set()
     ranks = effectiveness(problem.parts.astype(np.float32).toarray(), problem.fixed)
@@ -46,7 +46,10 @@ def find_keywords(problem: Problem, generations: int) -> tuple[str, set[str]]:
 
 
 def effectiveness(parts: Array, fixed: Sequence[int]) -> Effectiveness:
-    """`parts` are BM25 shares, files by terms, so a whole population is one product. A tie counts against."""
+    """Builds the function that gives each query's rank of the first fixed file. A tie counts against the query.
+
+    `parts` holds each term's share of each file's BM25 score, so ranking a whole population is one matrix product.
+    """
     targets, rivals = parts[list(fixed)].T, np.delete(parts, fixed, axis=0).T
 
     def ranks(queries: Array) -> Array:
@@ -57,7 +60,10 @@ def effectiveness(parts: Array, fixed: Sequence[int]) -> Effectiveness:
 
 
 def evolve(ranks: Effectiveness, size: int, generations: int, random: np.random.Generator) -> Array:
-    """Roulette-wheel selection, one-point crossover and a mutation rate of 1/n. The best query always survives."""
+    """Searches for the best query over `size` terms with a genetic algorithm.
+
+    It uses roulette-wheel selection, one-point crossover and a mutation rate of 1/n. The best query always survives.
+    """
     population = random.random((POPULATION, size)) < 0.5
     for _ in range(generations):
         found = ranks(population)
@@ -73,7 +79,7 @@ def evolve(ranks: Effectiveness, size: int, generations: int, random: np.random.
 
 
 def refine(ranks: Effectiveness, keywords: Array, sentences: Array) -> Array:
-    """Drops the words whose sentence made a run of consecutive sentences a worse query."""
+    """Improves a query by dropping the words of each sentence that made a run of consecutive sentences rank worse."""
     noise, contenders = np.zeros_like(keywords), [keywords]
     for start in range(len(sentences)):
         windows = np.logical_or.accumulate(sentences[start:])  # the words of 1, 2, 3... sentences from here on
@@ -95,5 +101,5 @@ def _without_noise(ranks: Effectiveness, query: Array, noise: Array) -> Array:
 
 
 def _best(ranks: Array, queries: Array) -> int:
-    """The smaller query wins a tie, unless it is empty."""
+    """Returns the position of the best-ranking query that is not empty. The smaller query wins a tie."""
     return int(np.lexsort((queries.sum(axis=1), ranks, ~queries.any(axis=1)))[0])

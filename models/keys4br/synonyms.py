@@ -1,4 +1,4 @@
-"""New training examples, made by masking words and letting a RoBERTa fill in others (Keys4BR, section 4.1.1)."""
+"""Makes new training examples by masking words and letting a RoBERTa fill in others (Keys4BR, section 4.1.1)."""
 
 import random
 import re
@@ -24,7 +24,10 @@ class Synonyms:
         self._made: dict[tuple[Report, int], Report] = {}
 
     def variants(self, wanted: Sequence[tuple[Report, int]]) -> list[Report]:
-        """A report's numbered copies, where copy 0 is the report itself. Stop words and keywords are spared."""
+        """Returns a reworded copy for each (report, copy number), where copy 0 is the report itself.
+
+        Stop words and the bug's keywords are never replaced.
+        """
         missing = [pair for pair in dict.fromkeys(wanted) if pair[1] and pair not in self._made]
         missing.sort(key=lambda pair: len(pair[0].prose))
         for start in self._progress(range(0, len(missing), BATCH), "Writing variants"):
@@ -37,6 +40,7 @@ class Synonyms:
         return [self._made[pair] if pair[1] else pair[0] for pair in wanted]
 
     def _masked(self, report: Report, copy: int) -> tuple[list[str], list[int]]:
+        """Cuts a report into words and what lies between them, and draws the positions of the words to replace."""
         summary, *rest = encoder_sentences(report, self._settings)
         text = f"{summary}\n{' '.join(rest)}".replace("<mask>", "")
         pieces = re.split(r"\b([A-Za-z]+)\b", text)[: 2 * self._settings.max_tokens]  # the odd ones are words
@@ -45,6 +49,7 @@ class Synonyms:
         return pieces, sorted(random.Random(f"{report.filed.id} {copy}").sample(free, round(REPLACED * len(free))))
 
     def _fill(self, texts: list[tuple[list[str], list[int]]]) -> list[str]:
+        """Returns each text with the RoBERTa's guesses in place of the drawn words."""
         import torch
 
         network, tokenizer = self._network

@@ -1,4 +1,4 @@
-"""What the encoder reads of a report, and what it is tuned on."""
+"""Prepares the text that the encoder reads of a report, and the texts that it is tuned on."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,14 +25,14 @@ PASTED = re.compile(
 
 @dataclass(frozen=True)
 class TuningTexts:
-    """Each text comes with another, or an empty one, that should embed close to it."""
+    """These are the texts to tune on, each paired with one that should embed close to it or with an empty one."""
 
     source: str
     pairs: list[tuple[str, str]]
 
 
 def rewritten(trace: Trace) -> str:
-    """The paper's template."""
+    """Describes a stack trace in one sentence, by the paper's template."""
     name, frame = exception_names(trace) or "an error", trace.frames[0]
     names, file = words(frame.function), re.split(r"[/\\]", frame.file)[-1]
     if len(names) < 2 or not file:

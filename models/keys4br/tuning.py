@@ -1,4 +1,4 @@
-"""Masked-language fine-tuning, with a contrastive objective beside it, inside a time budget."""
+"""Fine-tunes a RoBERTa to guess masked words, with a contrastive objective beside that, within a time budget."""
 
 import time
 from collections.abc import Iterator
@@ -29,7 +29,10 @@ Pair = tuple[list[int], list[int]]
 
 @dataclass(frozen=True)
 class Tuned:
-    """A weight NAME replaces the base's. The product of NAME.up and NAME.down is added to it."""
+    """This holds the weights that tuning changed, and the loss at each step.
+
+    A weight called NAME replaces the base's. The product of NAME.up and NAME.down is added to the base's.
+    """
 
     weights: dict[str, torch.Tensor]
     losses: list[float]
@@ -52,7 +55,7 @@ class _Objective(torch.nn.Module):
         return MaskedLMOutput(loss=loss)
 
     def _contrast(self, batch: list[Pair], texts: torch.Tensor) -> torch.Tensor | float:
-        """Each partner must pick its own text out of the batch."""
+        """Returns the contrastive loss, for which each partner must pick its own text out of the batch."""
         if not (paired := [place for place, (_, partner) in enumerate(batch) if len(partner) > 2]):
             return 0
         tokens, present = self._pad([batch[place][1] for place in paired])
@@ -69,6 +72,7 @@ class _Objective(torch.nn.Module):
 
 
 def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: Progress) -> Tuned:
+    """Trains the base model in `folder` until the epochs are done or the time is spent."""
     torch.manual_seed(113)
     network, tokenizer = base.load(folder)
     objective = _Objective(network, tokenizer, settings).eval()  # dropout would cost a quarter of the time
@@ -79,6 +83,7 @@ def tune(folder: Path, texts: TuningTexts, settings: EncoderSettings, progress: 
     losses: list[float] = []
 
     def percentages() -> Iterator[int]:
+        """Runs the training steps, and yields once for each per cent of the work that is done."""
         started, percent = time.monotonic(), 0
         for count, batch in enumerate(batches, 1):
             with torch.autocast(network.device.type, torch.bfloat16, in_bf16):
@@ -112,7 +117,10 @@ def _parameter_groups(network: Any, folder: Path, learning_rate: float) -> list[
 
 
 def _use_bf16(network: Any) -> bool:
-    """Turns the fixed matrices to bf16 where the processor has it. Elsewhere it would be slower."""
+    """Turns the frozen matrices to bf16 if the processor supports it, and tells whether it did.
+
+    On other processors bf16 would be slower.
+    """
     has = torch.cpu.get_capabilities()
     on_cpu = any(has.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     if native := torch.cuda.is_bf16_supported(including_emulation=False) if network.device.type == "cuda" else on_cpu:
@@ -123,7 +131,10 @@ def _use_bf16(network: Any) -> bool:
 
 
 def mask(truth: torch.Tensor, tokenizer: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    """At least one token is chosen. As in BERT, 80% of those become the mask, 10% a random token and 10% stay."""
+    """Hides some tokens for the model to guess, and returns the new tokens and which were chosen.
+
+    At least one is chosen. As in BERT, 80% of those become the mask, 10% a random token and 10% stay.
+    """
     special = truth.new_tensor([tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id])
     draws, fate = torch.rand(2, *truth.shape, device=truth.device)
     draws = draws.masked_fill(torch.isin(truth, special), 2)
@@ -139,7 +150,7 @@ def _encode(texts: TuningTexts, tokenizer: Any, longest: int) -> list[Pair]:
 
 
 def _batches(pairs: list[Pair], epochs: int) -> Iterator[list[Pair]]:
-    """Texts of similar length go together, so little is spent on padding."""
+    """Yields shuffled batches for each epoch. Texts of similar length go together, so little is spent on padding."""
     random = np.random.default_rng(113)
     for _ in range(epochs):
         order = np.argsort([len(text) * random.uniform(0.9, 1.1) for text, _ in pairs])

@@ -1,1 +1,1 @@
-"""Ranking source files for a report."""
+"""Ranks a project's source files by how likely each is to need changing for a report."""

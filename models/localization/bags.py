@@ -1,4 +1,4 @@
-"""Term counts of files, computed once for each git blob."""
+"""Keeps the term counts of files (bags of words), computed once for each git blob."""
 
 import zlib
 from collections import defaultdict
@@ -18,7 +18,7 @@ Analysis = Callable[[str, str], Sequence[Mapping[str, int]]]
 
 
 class Vocabulary:
-    """Column 0 is never used, and stands for any unknown term."""
+    """A vocabulary gives each term a column. Column 0 belongs to no term, and stands for any unknown one."""
 
     def __init__(self) -> None:
         self._columns: dict[str, int] = defaultdict(count(1).__next__)
@@ -34,7 +34,7 @@ class Vocabulary:
 
 
 class Bag(NamedTuple):
-    """Arrays as bytes, thousands of which join far faster than arrays do."""
+    """A bag holds one file's rows of term counts. Its arrays are bytes, as thousands of those join far faster."""
 
     columns: bytes
     counts: bytes
@@ -43,13 +43,18 @@ class Bag(NamedTuple):
 
 
 class Bags:
+    """This loads the bags that one analysis makes of files, from memory, the cache or the repository."""
+
     def __init__(self, name: str, analysis: Analysis, code: Code, cache: Cache, vocabulary: Vocabulary) -> None:
         self._name, self._analysis, self._code, self._cache = name, analysis, code, cache
         self._vocabulary = vocabulary
         self._loaded: dict[str, Bag | None] = {}
 
     def load(self, paths: Mapping[str, str]) -> list[Bag | None]:
-        """`paths` are by blob. None stands for a file that is not handwritten source."""
+        """Returns a bag for each entry of `paths`, which maps a blob to its path.
+
+        None stands for a file that is not handwritten source.
+        """
 
         def analyse(blobs: list[str]) -> Iterator[tuple[str, bytes]]:
             return ((blob, _pack(self._analysis(paths[blob], text))) for blob, text in self._code.read(blobs))
@@ -74,7 +79,7 @@ def joined(parts: list[bytes]) -> Array:
 
 
 def stack(bags: Sequence[Bag], width: int) -> csr_array:
-    """The rows of all the bags, one under another."""
+    """Builds one sparse matrix of all the bags' rows, one under another."""
     columns, sizes = joined([bag.columns for bag in bags]), joined([bag.sizes for bag in bags])
     counts = joined([bag.counts for bag in bags]).view(np.float32)
     starts = np.zeros(len(sizes) + 1, np.int32)

@@ -1,4 +1,4 @@
-"""Blizzard (Rahman and Roy, 2018): rewrite the report according to its kind, then search with BM25."""
+"""Implements Blizzard (Rahman and Roy, 2018), which rewrites a report by its kind and then searches with BM25."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,6 +25,10 @@ def blizzard(search: Search) -> Array:
 
 
 def rewrite(search: Search) -> str:
+    """Builds a query from the central words of the report's traces, of its text, or of the first results' names.
+
+    It takes the traces if there are any, the text if it names identifiers, and otherwise the results.
+    """
     report = search.report
     if report.traces:
         headers = (
@@ -51,7 +55,10 @@ def page_rank(edges: Iterable[Edge], most: int) -> list[str]:
 
 
 def _calls(trace: Trace) -> Iterator[Edge]:
-    """A frame's class and method point at each other, and each points at its like in the frame that it called."""
+    """Yields the edges of a stack trace's graph.
+
+    A frame's class and method point at each other, and at the class and the method of the frame that it called.
+    """
     frames = [names[-2:] for frame in trace.frames if (names := words(frame.function))]
     for names in frames:
         yield from zip(names, names[::-1], strict=True)
@@ -60,5 +67,6 @@ def _calls(trace: Trace) -> Iterator[Edge]:
 
 
 def _adjacent_words(text: str) -> Iterator[Edge]:
+    """Yields edges both ways between words that stand next to each other, once stop words are removed."""
     for first, second in pairwise(word for word in words(text) if terms_of(word)):
         yield from ((first, second), (second, first))

@@ -1,4 +1,4 @@
-"""What localization needs from version control."""
+"""States what localization needs from version control."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Bugs whose fixed files are known, as examples to learn from or to be scored on."""
+"""Collects the bugs whose fixed files are known, as examples to learn from or to be scored on."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ def fixed_bugs(reports: Sequence[Report], commits: Mapping[str, Sequence[LandedC
 def searches(
     searcher: Searcher, bugs: Iterable[FixedBug], before_fix: bool = False
 ) -> Iterator[tuple[Search, list[int]]]:
-    """Each search with the rows of its fixed files. A bug whose files did not exist yet is left out."""
+    """Yields each bug's search with the rows of its fixed files. A bug whose files did not exist yet is left out."""
     for bug in bugs:
         search = searcher.search(bug.report, bug.first_fix - 1 if before_fix else None)
         row_of = search.code.paths.row if search else {}

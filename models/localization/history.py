@@ -1,4 +1,4 @@
-"""Who changed which file, when and why, as far as could be seen at a given moment."""
+"""Records who changed which file, when and why, as far as could be seen at a given moment."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -23,10 +23,10 @@ SWEEPING = 100  # a commit of more files than this says nothing about any one of
 
 
 class ChangeLog:
-    """Commits as a matrix. A file keeps its column through renames."""
+    """A change log holds the history as a matrix of commits by files. A file keeps its column through renames."""
 
     def __init__(self, history: Sequence[LandedCommit], cache: Cache, previous: "ChangeLog | None" = None) -> None:
-        """`previous` lends its work, if the history has only grown since."""
+        """Builds the matrix. A `previous` log lends its work, if the history has only grown since."""
         self.history = history
         self.identities: dict[str, tuple[int, int]] = {}  # path to its column and when the path first landed
         self.width = 1  # column 0 stands for a file that no commit shows
@@ -56,9 +56,11 @@ class ChangeLog:
         return TextSeries(self._packed.of([commit.id for commit in self.commits], self.commits))
 
     def seen_by(self, time: float) -> int:
+        """Counts the commits that had landed by that time."""
         return bisect_right(self._landed, time)
 
     def columns(self, paths: Paths, time: float) -> Array:
+        """Returns each path's column, or 0 for a path that had not landed by that time."""
         if self._looked_up[0] is not paths:
             self._looked_up = paths, np.array([self.identities.get(path, (0, 0)) for path in paths.all])
         columns, landed = self._looked_up[1].T
@@ -70,7 +72,10 @@ class ChangeLog:
         return csr_array((np.ones(len(columns)), columns, starts), (len(self._rows), self.width))
 
     def _identify(self, commit: LandedCommit) -> None:
-        """A new path continues a file that the same commit deletes, if their content or name is the same."""
+        """Gives a column to each path that the commit adds.
+
+        It is that of a file which the same commit deletes, if their content or name is the same.
+        """
         if not (new := [edit for edit in commit.edits if edit.path not in self.identities]):
             return
         gone = [edit for edit in commit.edits if not edit.new and edit.path in self.identities]
@@ -87,7 +92,7 @@ def _message(commit: LandedCommit) -> bytes:
 
 
 class FixLog:
-    """Which files were changed for which issues."""
+    """A fix log records which files were changed for which issues."""
 
     def __init__(self, links: Sequence[Link], archive: Archive, changes: ChangeLog) -> None:
         self._entries = [(link, edit) for link in links for edit in link.commit.edits]
@@ -99,11 +104,13 @@ class FixLog:
         self._issues, self._columns, self._width = issues.astype(int), columns.astype(int), changes.width
 
     def matrix(self, earlier: int, time: float) -> csr_array:
+        """Returns a matrix of the earlier issues by files, which marks the fixes that were known at that time."""
         seen = self._seen(earlier, time)
         entries = np.ones(seen.sum()), (self._issues[seen], self._columns[seen])
         return coo_array(entries, (earlier, self._width)).tocsr().sign()
 
     def of_files(self, columns: Array, earlier: int, time: float) -> list[list[tuple[Link, FileEdit]]]:
+        """Lists, for each file's column, the fixes of earlier issues that were known at that time."""
         seen = np.flatnonzero(self._seen(earlier, time))
         return [[self._entries[entry] for entry in seen[self._columns[seen] == column]] for column in columns]
 
@@ -112,7 +119,7 @@ class FixLog:
 
 
 class Past:
-    """The two logs at one moment, with a column for each file of a snapshot."""
+    """The past is the change log and the fix log at one moment, with a column for each file of a snapshot."""
 
     def __init__(self, changes: ChangeLog, fixes: FixLog, paths: Paths, earlier: int, time: float) -> None:
         self.log, self.seen = changes, changes.seen_by(time)

@@ -1,4 +1,4 @@
-"""The source files at any moment, as a matrix of term counts. Moving in time reads only the files that differ."""
+"""Indexes the source files at any moment as a matrix of term counts. Moving in time reads only files that differ."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -34,12 +34,13 @@ class CodeIndex:
         return self._snapshot
 
     def bags(self, name: str, analysis: Analysis) -> Bags:
-        """`name` keys the cache, so it must change whenever the analysis does."""
+        """Returns the store of one analysis's bags. `name` keys the cache, so it must change when the analysis does."""
         if name not in self._bags:
             self._bags[name] = Bags(name, analysis, self.code, self.cache, self.vocabulary)
         return self._bags[name]
 
     def _move(self, revision: Revision) -> None:
+        """Brings the files and their document frequencies to another revision."""
         edits = self._edits_to(revision)
         wanted = {edit.new: edit.path for edit in edits if edit.new}
         loaded = dict(zip(wanted, self.bags("terms-1", _whole_file).load(wanted), strict=True))
@@ -73,7 +74,10 @@ class CodeIndex:
 
 
 class Snapshot:
-    """Rows are files in the order of their paths, so nothing depends on the route by which the index came here."""
+    """A snapshot holds the term counts of the source files at one revision.
+
+    Rows are files in the order of their paths, so nothing depends on the route by which the index came here.
+    """
 
     def __init__(self, index: CodeIndex, paths: Paths, blobs: list[str], bags: list[Bag], df: Array) -> None:
         self.index, self.paths, self.blobs, self._bags = index, paths, blobs, bags
@@ -99,13 +103,13 @@ class Snapshot:
         return tfidf_norms(self.counts, self.idf)
 
     def columns(self, terms: Sequence[str]) -> Array:
-        """0, an empty column, for a term that no file here holds."""
+        """Returns each term's column. A term that no file here holds gets column 0, which is empty."""
         columns = self.index.vocabulary.find(terms)
         columns[columns >= len(self.df)] = 0
         return np.where(self.df[columns] > 0, columns, 0)
 
     def analysed(self, name: str, analysis: Analysis, rows: Sequence[int]) -> list[Bag]:
-        """A further analysis of some files, made when first asked for."""
+        """Returns some files' bags under a further analysis, which is run when first asked for."""
         blobs = [self.blobs[row] for row in rows]
         paths = {self.blobs[row]: self.paths.all[row] for row in rows}
         bags = dict(zip(paths, self.index.bags(name, analysis).load(paths), strict=True))
@@ -117,7 +121,7 @@ class Snapshot:
 
 
 def tfidf_norms(counts: csr_array, idf: Array) -> Array:
-    """Row lengths under the weights (1 + ln tf) * idf."""
+    """Returns each row's Euclidean norm under the weights (1 + ln tf) * idf."""
     squares = csr_array(((1 + np.log(counts.data)) ** 2, counts.indices, counts.indptr), counts.shape)
     return np.maximum(np.sqrt(squares @ np.resize(idf, counts.shape[1]) ** 2), 1e-9)
 

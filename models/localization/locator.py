@@ -1,4 +1,4 @@
-"""A project's way of ranking files, and how it is trained."""
+"""Holds a project's way of ranking files, and trains it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ FOLDS = 4
 
 @dataclass(frozen=True)
 class Locator:
+    """A locator ranks files by the project's technique. `weights` are the learnt ranker's, which always runs too."""
+
     technique: str
     weights: dict[str, float]
 
@@ -30,13 +32,14 @@ class Locator:
 
 @dataclass(frozen=True)
 class TrainedLocator:
-    """`unseen` gives, for each training bug's id, a locator that did not learn from it."""
+    """This is the result of training. `unseen` maps each training bug's id to a locator that did not learn from it."""
 
     locator: Locator
     unseen: dict[str, Locator]
 
 
 def train_locator(technique: str, examples: Iterable[tuple[Search, list[int]]]) -> TrainedLocator:
+    """Fits the ranker's weights on all the examples, and again without each of `FOLDS` runs of them."""
     ids, cases, fixed = [], list[Candidates](), []
     for search, rows in examples:
         ids.append(search.report.filed.id)

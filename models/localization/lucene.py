@@ -1,4 +1,4 @@
-"""Real Lucene, through pyserini's JVM, on the same terms as the built-in BM25."""
+"""Searches with real Lucene, through pyserini's JVM, on the same terms as the built-in BM25."""
 
 from functools import cache
 from typing import Any
@@ -28,7 +28,7 @@ def _java(name: str) -> Any:
 
 
 class _LuceneIndex:
-    """In memory, and updated only with the files that differ from the last snapshot."""
+    """This Lucene index lives in memory, and is updated only with the files that differ from the last snapshot."""
 
     def __init__(self) -> None:
         config = _java("index.IndexWriterConfig")(_java("analysis.core.WhitespaceAnalyzer")())

@@ -1,4 +1,4 @@
-"""What the files' paths alone say."""
+"""Derives names, folders and search terms from the files' paths alone."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -24,7 +24,7 @@ class _Parsed(NamedTuple):
 
 
 def bare_name(path: str) -> str:
-    """`src/step_handler.py` and `StepHandler.cs` are both `stephandler`."""
+    """Reduces a path to a comparable name: `src/step_handler.py` and `StepHandler.cs` are both `stephandler`."""
     return path.replace("\\", "/").rpartition("/")[2].partition(".")[0].replace("_", "").replace("-", "").lower()
 
 
@@ -52,13 +52,13 @@ class Paths:
 
     @cached_property
     def folders(self) -> Array:
-        """A number for each file's folder."""
+        """This numbers the folders, and gives each file the number of its own."""
         numbers: dict[str, int] = {}
         return np.array([numbers.setdefault(parsed.folder, len(numbers)) for parsed in self._parsed], np.int32)
 
     @cached_property
     def name_columns(self) -> Array:
-        """The term by which other files refer to each file."""
+        """This gives each file the column of its name, which is the term by which other files refer to it."""
         return np.array([parsed.name_term for parsed in self._parsed], np.int32)
 
     @cached_property
@@ -74,7 +74,7 @@ class Paths:
         return self._matrix([parsed.folder_terms for parsed in self._parsed])
 
     def _matrix(self, rows: list[Array]) -> csr_array:
-        """Each term is weighted by its rarity among the paths."""
+        """Builds a matrix of files by terms, in which each term is weighted by its rarity among the paths."""
         columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)], dtype=np.int32)
         rarity = np.log1p(len(rows) / np.bincount(columns)[columns])
         return csr_array((rarity, columns, starts), (len(rows), len(self._vocabulary)))

@@ -1,4 +1,4 @@
-"""The default technique: a linear model over many signals, learnt with a listwise loss."""
+"""Implements the default technique, a linear model over many signals that is learnt with a listwise loss."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -73,7 +73,10 @@ EVIDENCE = (
 
 @dataclass(frozen=True)
 class Candidates:
-    """A feature's name starts with its group's."""
+    """These are the files shortlisted for a report, with a row of features each.
+
+    A feature's name starts with its group's, as in `content.bm25.share`.
+    """
 
     rows: Array
     names: tuple[str, ...]
@@ -85,7 +88,10 @@ class Candidates:
 
 
 def candidates(search: Search) -> Candidates:
-    """None at all for a report that shares no word with the code or its history."""
+    """Shortlists files by a rough mix of signals, and computes their features.
+
+    There are none for a report that shares no word with the code or its history.
+    """
     rough = np.sum([weight * scaled(signal(search)) for signal, weight in SHORTLIST.items()], axis=0)
     has_evidence = any(signal(search).any() for signal in EVIDENCE)
     rows = best_first(rough.round(9), CANDIDATES)[: CANDIDATES if has_evidence else 0]
@@ -99,6 +105,7 @@ def fit_weights(
     prior: Mapping[str, float],
     l2_penalty: float = L2_PENALTY,
 ) -> dict[str, float]:
+    """Fits the weights that put each case's fixed files first, starting from those of `prior`."""
     if not cases:
         return dict(prior)
     right = [np.isin(case.rows, rows) for case, rows in zip(cases, fixed, strict=True)]
@@ -128,7 +135,10 @@ def _features(search: Search, rows: Array, rough: Array) -> Iterator[tuple[str, 
 
 
 def _shapes(name: str, values: Array) -> Iterator[tuple[str, Array]]:
-    """Three forms let a linear model bend: against the best candidate, that on a log scale, and absolute."""
+    """Yields a signal in three forms, so that a linear model can fit a curve to it.
+
+    They are its share of the best candidate's value, that share's logarithm, and the logarithm of the value itself.
+    """
     share = scaled(values)
     yield f"{name}.share", share
     yield f"{name}.log_share", np.log(share + 0.02) / 4

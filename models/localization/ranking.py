@@ -1,4 +1,4 @@
-"""The files in order for one report, and why each is there."""
+"""Puts the files in order for one report, and says why each is there."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ SIMILAR = 0.25
 
 @dataclass(frozen=True)
 class Reason:
-    """`text` is followed by the issue or the words."""
+    """A reason says why a file is listed. It reads as `text` followed by the issue or the words."""
 
     text: str
     issue: Issue | None = None
@@ -34,7 +34,10 @@ class LocatedFile:
 
 @dataclass(frozen=True)
 class Ranking:
-    """`scores` are the technique's. `beliefs` are the learnt ranker's, and add up to 1."""
+    """A ranking scores every file for one report.
+
+    `scores` come from the project's technique. `beliefs` are the learnt ranker's probabilities, and add up to 1.
+    """
 
     search: Search
     scores: Array
@@ -45,10 +48,12 @@ class Ranking:
         return listed(self.scores, DEPTH)
 
     def rank_of(self, fixed: list[int]) -> float:
+        """Returns the rank of the first fixed file, from 1, or infinity if none is among the first 20."""
         found = np.flatnonzero(np.isin(self.rows[:LISTED], fixed))
         return found[0] + 1 if len(found) else np.inf
 
     def files(self, explained: int) -> list[LocatedFile]:
+        """Returns the first 20 files, with reasons for the first `explained` of them."""
         paths, scores = self.search.code.paths.all, self.scores if self.scores is self.beliefs else scaled(self.scores)
         return [
             LocatedFile(paths[row], float(scores[row]), tuple(_reasons(self.search, row)) if place < explained else ())

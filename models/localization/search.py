@@ -1,4 +1,4 @@
-"""One report against the code and the history that existed when it was filed."""
+"""Matches one report against the code and the history that existed when it was filed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, wraps
@@ -31,13 +31,19 @@ class Searcher:
         self.fixes = FixLog(links, archive, changes)
 
     def search(self, report: Report, code_time: float | None = None) -> "Search | None":
-        """None where there was no code yet. `code_time` is for the papers' protocol, which uses later code."""
+        """Starts a search in the code as it was at the report's filing, or returns None if there was none yet.
+
+        `code_time` chooses another moment, for the papers' protocol, which uses later code.
+        """
         code = self.index.at(report.time if code_time is None else code_time)
         return Search(self, report, code) if len(code) else None
 
 
 class Search:
-    """`terms` are the report's terms that occur in the code, and `hits` their counts, files by terms."""
+    """A search holds what every signal needs to score the files for one report.
+
+    `terms` are the report's terms that occur in the code, and `hits` is their counts as a matrix of files by terms.
+    """
 
     def __init__(self, searcher: Searcher, report: Report, code: Snapshot) -> None:
         self.searcher, self.archive, self.report, self.code = searcher, searcher.archive, report, code
@@ -62,17 +68,18 @@ class Search:
 
     @cached_property
     def bm25_parts(self) -> csr_array:
-        """Each term's share of each file's score."""
+        """This matrix of files by terms holds each term's share of each file's BM25 score."""
         return bm25_parts(self.hits, self.code.lengths / self.code.lengths.mean(), self.idf)
 
     def bm25_of(self, columns: Array) -> csr_array:
-        """The same for terms that need not be the report's."""
+        """Returns the shares of the BM25 scores for any terms, which need not be the report's."""
         code = self.code
         return bm25_parts(
             code.counts[:, columns], code.lengths / code.lengths.mean(), bm25_idf(code.df[columns], len(code))
         )
 
     def query(self, counts: Mapping[str, float]) -> Array:
+        """Turns weights by term into a vector over `terms`."""
         return np.array([counts.get(term, 0) for term in self.terms], float)
 
 
@@ -81,13 +88,16 @@ def bm25_idf(df: Array, files: int) -> Array:
 
 
 def bm25_parts(hits: csr_array, relative_lengths: Array, idf: Array, k1: float = K1, b: float = B) -> csr_array:
-    """idf * tf / (tf + k1 * (1 - b + b * length / mean length)), as in Lucene 8 and later."""
+    """Returns each term's share of each file's BM25 score, as Lucene 8 and later compute it.
+
+    A share is idf * tf / (tf + k1 * (1 - b + b * length / mean length)).
+    """
     damping = np.repeat(k1 * (1 - b + b * relative_lengths), np.diff(hits.indptr))
     return csr_array((idf[hits.indices] * hits.data / (hits.data + damping), hits.indices, hits.indptr), hits.shape)
 
 
 def listed(scores: Array, most: int = LISTED) -> Array:
-    """The best files of those that have any score."""
+    """Returns the rows of the best files, leaving out those that score nothing."""
     rows = best_first(scores, most)
     return rows[scores[rows] > 0]
 

@@ -1,4 +1,4 @@
-"""The published techniques that the query-quality paper compares. Each gives a score for every file."""
+"""Implements the published techniques that the query-quality paper compares. Each gives a score for every file."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ from models.localization.signals.text import bm25, cosine, tfidf_cosines
 
 @shared
 def buglocator(search: Search) -> Array:
-    """Zhou, Zhang and Lo, 2012: cosine, favouring long files, mixed with the files of similar bugs."""
+    """Scores files by a cosine that favours long files, mixed with similar bugs' fixes (Zhou, Zhang and Lo, 2012)."""
     # Scaled as in Bench4BL's copy. Between the shortest and the longest, one huge file would flatten the factor.
     lengths = search.code.lengths
     low, high = max(lengths.mean() - 3 * lengths.std(), 0), lengths.mean() + 3 * lengths.std()
@@ -28,7 +28,7 @@ def buglocator(search: Search) -> Array:
 
 
 def brtracer(search: Search, shortlist: int | None = None) -> Array:
-    """Wong and others, 2014: a file's best segment stands for it, and stack frames boost it."""
+    """Scores a file by its best segment, and boosts those in a stack trace (Wong and others, 2014)."""
     code, text = search.code, np.zeros(len(search.code))
     rows = best_first(buglocator(search), shortlist or len(code))
     segments = Segments(search, rows.tolist())
@@ -42,7 +42,10 @@ def brtracer(search: Search, shortlist: int | None = None) -> Array:
 
 @shared
 def bluir(search: Search) -> Array:
-    """Saha and others, 2013: summary and description against four fields, with Indri's tf-idf (k1 = 1, b = 0.3)."""
+    """Scores the summary and the description against four fields of each file (Saha and others, 2013).
+
+    The weights are Indri's tf-idf, with k1 = 1 and b = 0.3.
+    """
     files = len(search.code)
     # The eight scores are linear in the query's counts, so the two queries can be added up first.
     query, scores = search.query(search.report.terms), np.zeros(files)
@@ -53,7 +56,7 @@ def bluir(search: Search) -> Array:
 
 
 def amalgam(search: Search) -> Array:
-    """Wang and Lo, 2014: BLUiR, similar bugs, and bug-fixing commits of the 15 days before filing."""
+    """Mixes BLUiR with similar bugs and the bug-fixing commits of the 15 days before filing (Wang and Lo, 2014)."""
     past = search.past
     recent = (past.days_ago <= 15) & past.log.says_fix[: past.seen]
     recency = (recent * expit(-12 * past.days_ago / 15)) @ past.commits

@@ -1,1 +1,1 @@
-"""Whether a report will lead to the code."""
+"""Predicts whether a report will lead to the code, which the literature calls query quality."""

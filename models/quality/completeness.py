@@ -1,4 +1,4 @@
-"""The technical items that a report can hold, and which of them it lacks."""
+"""Checks which technical items, such as steps or error text, a report holds and which it lacks."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,7 +12,10 @@ from models.text.traces import find_traces
 
 @dataclass(frozen=True)
 class Item:
-    """`request` is how the warning asks for it; the warning never asks for an item without one."""
+    """An item is something that a good report may hold, with the ways to detect it.
+
+    `request` is how the warning asks for it. The warning never asks for an item without one.
+    """
 
     in_text: Callable[[str], object]
     attachment: str  # matches the name or type of an attachment that supplies it
@@ -64,7 +67,7 @@ ITEMS = {
 
 
 def items_held(issue: Issue) -> dict[str, bool]:
-    """In the report itself, in an attachment, or in a follow-up by its reporter."""
+    """Tells for each item whether it is in the report, in an attachment, or in a follow-up by the reporter."""
     texts = [issue.description, *(comment.text for comment in issue.comments if comment.author == issue.reporter)]
     text = "\n\n".join([issue.summary, *(flatten(text, issue.markup) for text in texts[:10])])
     attached = [part for entry in issue.attachments for part in (entry.name, entry.content_type)]

@@ -1,4 +1,4 @@
-"""A random forest as plain arrays, so that a model file holds no code and serving needs no scikit-learn."""
+"""Stores a random forest as plain arrays, so that a model file holds no code and triage needs no scikit-learn."""
 
 from dataclasses import dataclass
 
@@ -26,6 +26,7 @@ class Forest:
         return cls(nodes)
 
     def votes(self, rows: Array) -> Array:
+        """Returns each row's chance, as the mean over the trees. All rows go down all trees at once."""
         trees, places = np.arange(len(self.nodes)), np.zeros((len(rows), len(self.nodes)), int)
         while True:
             feature, threshold, left, right, missing_left, chance = np.moveaxis(self.nodes[trees, places], -1, 0)

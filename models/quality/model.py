@@ -1,4 +1,4 @@
-"""The chance that a file to be fixed is among the first 20, and when that is low enough to warn."""
+"""Estimates the chance that a file to be fixed is among the first 20, and decides when that is low enough to warn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class Quality:
 
 @dataclass(frozen=True)
 class QualityModel:
-    """The built-in estimate, from the ranker's own confidence, blended with the project's random forest."""
+    """The model blends a built-in estimate, from the ranker's own confidence, with the project's random forest."""
 
     forest: Forest | None = None
     features: tuple[str, ...] = ()
@@ -58,6 +58,7 @@ class QualityModel:
         return expit(self.evidence(cases) @ self.blend)
 
     def evidence(self, cases: Sequence[QualityFeatures]) -> Array:
+        """Returns the columns that `blend` weighs: the built-in log-odds, the forest's, and a constant."""
         weights = BUILT_IN["quality"]
         built_in = [sum(weight * case.get(name, 1) for name, weight in weights.items()) for case in cases]
         votes = self.forest.votes(table(cases, self.features)) if self.forest else np.full(len(cases), 0.5)
@@ -65,12 +66,16 @@ class QualityModel:
 
 
 def table(cases: Sequence[QualityFeatures], names: Sequence[str]) -> Array:
+    """Arranges the named features with a row for each case. A missing or infinite value becomes NaN."""
     rows = np.array([[case.get(name, np.nan) for name in names] for case in cases], np.float32)
     return np.where(np.isinf(rows), np.nan, rows)
 
 
 def train_quality(cases: Sequence[QualityFeatures], found: Array) -> tuple[QualityModel, Skill]:
-    """`found` tells, for each bug in filing order, whether a fixed file was in its first 20."""
+    """Trains the forest, the blend and the warning's threshold, and measures their AUC on the newest bugs.
+
+    `found` tells, for each bug in filing order, whether a fixed file was in its first 20.
+    """
     cut = validation_start(len(cases))
     if len(cases) < FEWEST_EXAMPLES:
         raise CannotTrain(f"{len(cases)} linked bugs could be searched, and it takes {FEWEST_EXAMPLES}")
@@ -87,7 +92,11 @@ def train_quality(cases: Sequence[QualityFeatures], found: Array) -> tuple[Quali
 
 
 def warning_threshold(chances: Array, found: Array) -> float:
-    """The highest that warns at most a third of reports, which missed at least twice as often as the rest."""
+    """Chooses the chance below which a report is warned.
+
+    It is the highest at which at most a third of reports are warned, and those missed their files at least twice as
+    often as the rest.
+    """
     for threshold in np.arange(HIGHEST_THRESHOLD, 0.1, -0.05):
         warned = chances < threshold
         if warned.sum() < 5:  # too few to judge by, so only the plainly poor are warned
@@ -103,7 +112,7 @@ def _with_forest(cases: Sequence[QualityFeatures], found: Array) -> QualityModel
 
 
 def _helpful(cases: Sequence[QualityFeatures], found: Array) -> tuple[str, ...]:
-    """What to ask for, by how much more often this project's reports that had it led to the code."""
+    """Orders the items to ask for by how much more often this project's reports led to the code when they held them."""
     gains = {}
     for name in REQUESTS:
         held = table(cases, [f"has_{name}"])[:, 0] > 0

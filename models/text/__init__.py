@@ -1,1 +1,1 @@
-"""From a report's markup to prose, stack frames and search terms."""
+"""Turns a report's markup into prose, sentences, stack frames and search terms."""

@@ -1,4 +1,4 @@
-"""How each language prints a stack frame. Every repeat is bounded, so that no text takes long to scan."""
+"""Describes how each language prints a stack frame. Every repeat is bounded, so that no text takes long to scan."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,11 @@ class Frame:
 
 @dataclass(frozen=True)
 class Format:
-    """`pattern` has the groups `function` and `file`. `hint` is found in any text that it matches, and is cheap."""
+    """A format recognises the stack frames of one language or debugger.
+
+    `pattern` has the groups `function` and `file`, which `tidy` turns into a frame or rejects. `hint` is a string in
+    every text that the pattern matches, so that other texts are skipped cheaply.
+    """
 
     hint: str
     pattern: re.Pattern[str]

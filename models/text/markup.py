@@ -1,4 +1,4 @@
-"""Jira's wiki markup and Atlassian Document Format, as plain text."""
+"""Converts Jira's wiki markup and Atlassian Document Format (ADF) to plain text."""
 
 import json
 import re
@@ -28,6 +28,7 @@ ADF_INLINE = frozenset({"text", "mention", "emoji", "inlineCard", "status", "dat
 
 
 def flatten(text: str, markup: Markup) -> str:
+    """Returns the text without its markup, cut to the length that the models read."""
     if markup == "adf" and text.startswith("{"):  # an earlier version in the changelog is a string
         text = _flatten_adf(text)
     elif markup != "plain":

@@ -1,4 +1,4 @@
-"""An issue as it was filed, in the forms that the models read."""
+"""Gives the models an issue as it was filed, in each of the forms that they read."""
 
 import hashlib
 import re
@@ -14,6 +14,8 @@ UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud
 
 
 class Report:
+    """A report is an issue rewound to its filing. Each form of its text is worked out when first asked for."""
+
     def __init__(self, issue: Issue) -> None:
         self.filed = rewind(issue)
         self.time = issue.created.timestamp()
@@ -21,7 +23,7 @@ class Report:
 
     @cached_property
     def key(self) -> str:
-        """Names its text in a cache."""
+        """This hash of the report's text is its key in a cache."""
         text = f"{self.summary}\0{self.filed.markup}\0{self.filed.description}"
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
@@ -39,7 +41,7 @@ class Report:
 
     @cached_property
     def prose(self) -> str:
-        """Summary and description, with each stack trace replaced by its exception's name."""
+        """The prose is the summary and the description, with each stack trace replaced by its exception's name."""
         return f"{self.summary}\n\n{replace_traces(self.description, self.traces)}".strip()
 
     @cached_property
@@ -60,5 +62,5 @@ class Report:
 
     @cached_property
     def opening_terms(self) -> dict[str, int]:
-        """The summary and the first lines, which come before any pasted log."""
+        """These are the terms of the summary and the first lines, which come before any pasted log."""
         return count_terms(f"{self.summary} {self.text[:500]}")

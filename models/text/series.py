@@ -1,4 +1,4 @@
-"""Texts in time order, searched as if only the first so many existed."""
+"""Searches a series of texts in time order by TF-IDF, as if only the first so many had been written."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from zlib import crc32
@@ -14,7 +14,7 @@ SMOOTHING = 20  # imagined further texts, so that a first handful does not make 
 
 
 def pack(counts: Mapping[str, int]) -> bytes:
-    """Terms are hashed, so a text's bytes depend on no other text and can be cached."""
+    """Encodes a text's term counts as bytes. Terms are hashed, so they depend on no other text and can be cached."""
     return np.array([_hashes(counts), list(counts.values())], "<i4").T.tobytes()
 
 
@@ -32,8 +32,9 @@ def _number_hashes(hashes: Array) -> tuple[Array, Array]:
 
 
 class TextSeries:
+    """A series indexes texts, each as `pack` gives it. A query sees only the first `seen` of them."""
+
     def __init__(self, texts: Sequence[bytes]) -> None:
-        """Each text as `pack` gives it."""
         hashes, counts = np.frombuffer(b"".join(texts), "<i4").reshape(-1, 2).T
         self._known, columns = _number_hashes(hashes)
         weights = 1 + np.log(counts.astype(np.float32))
@@ -46,7 +47,7 @@ class TextSeries:
         self._idf, self._norms = np.ones(shape[1], np.float32), np.zeros(0)
 
     def cosines(self, query: Mapping[str, float], seen: int) -> Array:
-        """TF-IDF cosine with each of the first `seen` texts. The others have no part in the IDF."""
+        """Returns the query's TF-IDF cosine with each of the first `seen` texts. The others have no part in the IDF."""
         self._move(seen)
         columns = self._positions(query)
         weights = (1 + np.log(np.fromiter(query.values(), float))) * self._idf[columns]
@@ -54,7 +55,7 @@ class TextSeries:
         return dot / np.maximum(self._norms * np.linalg.norm(weights), 1e-9)
 
     def holding(self, terms: Iterable[str], seen: int) -> csc_array:
-        """Which of the first `seen` texts hold each term."""
+        """Returns a matrix of texts by terms that marks which of the first `seen` texts hold each term."""
         return self._by_term[:, self._positions(terms)][:seen].sign()
 
     def idf(self, terms: Iterable[str], seen: int) -> Array:
@@ -67,6 +68,7 @@ class TextSeries:
         return np.where(self._known[places] == hashes, places, len(self._known) - 1)
 
     def _move(self, seen: int) -> None:
+        """Updates the IDF and the texts' norms to cover exactly the first `seen` texts."""
         if seen != self._seen:
             low, high = self._squares.indptr[sorted((seen, self._seen))]
             passed = np.bincount(self._squares.indices[low:high], minlength=len(self._df))

@@ -1,4 +1,4 @@
-"""Finding stack traces in a report, and replacing each with its exception's name."""
+"""Finds the stack traces in a report, and replaces each with its exception's name."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -40,7 +40,10 @@ MOST_TRACES = 300
 
 @dataclass(frozen=True)
 class Trace:
-    """`frames` are innermost first; `exceptions` are the names along the chain of causes."""
+    """A trace is one stack trace and its place in the text.
+
+    `frames` are innermost first, and `exceptions` are the names along the chain of causes.
+    """
 
     start: int
     end: int
@@ -57,6 +60,7 @@ class _Found(NamedTuple):
 
 
 def find_traces(text: str) -> list[Trace]:
+    """Returns the text's stack traces in order, up to `MOST_TRACES`. They never overlap."""
     traces: list[Trace] = []
     for run in islice(_runs(text), MOST_TRACES):
         floor = max(traces[-1].end if traces else 0, run[0].start - HEADER_REACH)
@@ -92,6 +96,7 @@ def replace_traces(text: str, traces: list[Trace], replacement: Callable[[Trace]
 
 
 def _runs(text: str) -> Iterator[list[_Found]]:
+    """Groups the text's frames into runs that have nothing but `GLUE` between them."""
     run: list[_Found] = []
     for found in sorted(_frames(text), key=lambda found: found.start):
         if run and found.start < run[-1].end:

@@ -1,4 +1,4 @@
-"""BLUiR's fields of a source file: class names, method names, variable names and comments."""
+"""Parses a source file into BLUiR's fields: class names, method names, variable names and comments."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -77,7 +77,10 @@ def parse_fields(path: str, text: str) -> list[dict[str, int]]:
 
 
 def declarations(path: str, text: str) -> dict[str, list[str]]:
-    """Each field's items in the order of the text. A language without a grammar has its whole text as one comment."""
+    """Returns each field's items in the order of the text.
+
+    In a language without a grammar, the whole text is one comment.
+    """
     grammar = GRAMMAR_OF.get(path.rpartition(".")[2].lower())
     if not grammar:
         return {field: [text] if field == "comment" else [] for field in FIELDS}
@@ -90,7 +93,7 @@ def declarations(path: str, text: str) -> dict[str, list[str]]:
 
 
 def field_hits(search: Search, rows: Sequence[int]) -> dict[str, tuple[csr_array, Array]]:
-    """For each field, the query terms' counts in those files, and the field's lengths."""
+    """Returns for each field the query terms' counts in those files, and the field's length in each."""
     bags = search.code.analysed("fields-1", parse_fields, rows)
     hits = stack(bags, len(search.code.index.vocabulary))[:, search.columns]
     lengths = joined([bag.lengths for bag in bags])

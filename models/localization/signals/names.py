@@ -1,4 +1,4 @@
-"""The report's words and stack frames in a file's path."""
+"""Scores files by how their paths match the report's words and stack frames."""
 
 import re
 from collections import Counter
@@ -20,7 +20,7 @@ DEEPEST_FRAME = 300
 
 @shared
 def stack_position(search: Search) -> Array:
-    """1 for the project's first file in a stack trace, 1/2 for its second, and so on."""
+    """Scores 1 for the project's first file in a stack trace, 1/2 for its second, and so on."""
     scores = np.zeros(len(search.code))
     for trace in search.report.traces[:10]:
         frames = trace.frames[:DEEPEST_FRAME]
@@ -42,7 +42,7 @@ def named_in_prose(search: Search) -> Array:
 
 @shared
 def file_mentioned(search: Search) -> Array:
-    """With its extension, outside any stack trace."""
+    """Marks the files that the report names with their extension, outside any stack trace."""
     scores, paths = np.zeros(len(search.code)), search.code.paths
     for mention in set(FILE_NAME.findall(search.report.prose)):
         ending = mention.replace("\\", "/").rpartition("/")[2].lower()
@@ -53,6 +53,7 @@ def file_mentioned(search: Search) -> Array:
 
 @shared
 def name_in_summary(search: Search) -> Array:
+    """Scores the share of each file's name that occurs in the summary."""
     return _share(search, search.code.paths.name_terms, search.report.summary_terms)
 
 
@@ -63,6 +64,7 @@ def name_in_text(search: Search) -> Array:
 
 @shared
 def summary_in_name(search: Search) -> Array:
+    """Scores the summary's terms that occur in each file's name. A term that few names hold counts for more."""
     return _overlap(search, search.code.paths.name_terms, _present(search.report.summary_terms))
 
 
@@ -78,7 +80,7 @@ def telling_in_folder(search: Search) -> Array:
 
 @shared
 def phrase_in_name(search: Search) -> Array:
-    """Neighbouring words that are neighbours in the name too, as "quick fix" is in `QuickFixProcessor`."""
+    """Scores pairs of words that are adjacent in the name too, as "quick fix" is in `QuickFixProcessor`."""
     return _overlap(search, search.code.paths.name_pairs, _present(pairs(search.report.prose[:2000])))
 
 
@@ -89,7 +91,10 @@ def summary_phrase_in_name(search: Search) -> Array:
 
 @shared
 def name_rarity(search: Search) -> Array:
-    """Of a name in the report. A frame or class that most reports show says little about this one."""
+    """Scores each file that the report names by how few earlier reports name it.
+
+    A frame or class that most reports show says little about this one.
+    """
     scores = np.zeros(len(search.code))
     names = [term for term in search.report.terms if term in search.code.paths.by_name]
     for name, rarity in zip(names, search.archive.rarity(names, search.report), strict=True):
@@ -103,7 +108,10 @@ def summary_in_folder(search: Search) -> Array:
 
 
 def _named(search: Search, text: str) -> Array:
-    """A word that could be plain English, or that several files are named after, counts for less."""
+    """Scores files by how often the text uses their names.
+
+    A word counts for less if it could be plain English, or if several files are named after it.
+    """
     scores = np.zeros(len(search.code))
     for word, count in Counter(words(text)).items():
         if rows := search.code.paths.by_name.get(bare_name(word)):
@@ -134,7 +142,7 @@ def _files_of(search: Search, frame: Frame) -> list[int]:
 
 
 def _possible_names(frame: Frame) -> Iterator[str]:
-    """Without a file, the classes that enclose the function."""
+    """Yields the name that a frame's file should have: the one printed, or else that of the enclosing class."""
     if frame.file:
         yield bare_name(frame.file)
     elif owners := re.split(r"\.|::?", frame.function)[:-1]:
@@ -142,7 +150,7 @@ def _possible_names(frame: Frame) -> Iterator[str]:
 
 
 def _nearest(search: Search, rows: list[int], context: str) -> list[int]:
-    """Of files with one name, those whose folders share the most words with the mention."""
+    """Chooses, among files of one name, those whose paths share the most words with the mention."""
     said = set(words(context.lower()))
     shared_words = [len(said.intersection(words(search.code.paths.all[row].lower()))) for row in rows]
     return [row for row, count in zip(rows, shared_words, strict=True) if count == max(shared_words)]

@@ -1,4 +1,4 @@
-"""What earlier commits and earlier bugs say about a file."""
+"""Scores files by what earlier commits and earlier bugs say about them."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ VOTERS = 50
 
 
 def changes_within(search: Search, days: float, weights: Array | float = 1) -> Array:
-    """Commits fade with age, and a wide one counts less for each of its files."""
+    """Counts each file's commits, fading them with age over `days`. A commit of many files counts less for each."""
     past = search.past
     return (weights * np.exp(-past.days_ago / days) / np.sqrt(past.commit_sizes)) @ past.commits
 
@@ -34,7 +34,7 @@ def changes_over_years(search: Search) -> Array:
 
 @shared
 def sole_changes(search: Search) -> Array:
-    """Commits of one or two files. Some files are only ever changed along with others."""
+    """Counts only commits of one or two files, because some files are only ever changed along with others."""
     return changes_within(search, 1000, search.past.commit_sizes <= 2)
 
 
@@ -45,7 +45,7 @@ def fix_commits(search: Search) -> Array:
 
 @shared
 def earlier_bugs(search: Search) -> Array:
-    """The later a bug was filed, the more its files count."""
+    """Counts the earlier bugs that each file was changed for. The later a bug was filed, the more it counts."""
     count = search.past.fixes.shape[0]
     return (np.exp((np.arange(count) - count) / (0.3 * count + 1)) / np.sqrt(search.past.fix_sizes)) @ search.past.fixes
 
@@ -67,7 +67,7 @@ def recent_similar_commits(search: Search) -> Array:
 
 @shared
 def words_in_file_log(search: Search) -> Array:
-    """The summary against all the messages of a file's commits, as one document."""
+    """Matches the summary against all the messages of a file's commits, taken as one document."""
     return _log_words(search, search.report.summary_terms)
 
 
@@ -78,13 +78,13 @@ def text_in_file_log(search: Search) -> Array:
 
 @shared
 def bug_cosines(search: Search) -> Array:
-    """For each earlier issue, not each file."""
+    """Returns the report's TF-IDF cosine with each earlier issue. Unlike a signal, it has no value for each file."""
     return search.archive.text_cosines(search.report)
 
 
 @shared
 def bug_similarity(search: Search) -> Array:
-    """For each earlier issue, not each file. Those without a fix have none."""
+    """Rates each earlier issue's similarity by text and summary. An issue without a fix gets 0."""
     both = (bug_cosines(search) + search.archive.summary_cosines(search.report)) / 2
     return both * (np.diff(search.past.fixes.indptr) > 0)
 
@@ -103,6 +103,7 @@ def most_similar_bug(search: Search) -> Array:
 
 @shared
 def cited_bugs(search: Search) -> Array:
+    """Counts, for each file, the bugs that the report cites and that it was changed for."""
     kind = search.searcher.kind
     keys = mentions(search.report.prose, kind, [kind.key_prefix(search.report.filed.key)])
     cited = sorted(search.archive.by_key[key] for key in keys & search.archive.by_key.keys())
@@ -129,6 +130,7 @@ def _log_words(search: Search, terms: Mapping[str, int]) -> Array:
 
 
 def _leaders(scores: Array) -> Array:
+    """Keeps the highest `VOTERS` scores, and sets the rest to 0."""
     kept, leaders = np.zeros(len(scores)), best_first(scores, VOTERS)
     kept[leaders] = scores[leaders]
     return kept

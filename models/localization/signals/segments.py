@@ -1,4 +1,4 @@
-"""The best stretch of a file, so that a long file is not punished for its other parts."""
+"""Scores a file by its best segment, so that a long file is not punished for its other parts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Segments:
         self._starts = np.cumsum([0, *(len(joined([bag.sizes])) for bag in bags[:-1])])
 
     def best(self, scores: Array) -> Array:
-        """From a score for each segment to one for each file."""
+        """Gives each file the highest of its segments' scores."""
         return np.maximum.reduceat(scores, self._starts)
 
 

@@ -1,4 +1,4 @@
-"""The report's words in a file's content."""
+"""Scores files by how their content matches the report's words."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from models.text.tokens import terms_of, words
 
 @shared
 def bm25(search: Search) -> Array:
-    """A term counts as often as the report repeats it, as in a Lucene query of the whole text."""
+    """Scores files by BM25. A term counts as often as the report repeats it, as in a Lucene query of the whole text."""
     return search.bm25_parts @ search.query(search.report.terms)
 
 
@@ -23,18 +23,22 @@ def bm25_summary(search: Search) -> Array:
 
 @shared
 def bm25_prose(search: Search) -> Array:
-    """Without stack traces, and with repeats damped."""
+    """Scores files by BM25 for the report without its stack traces, with repeated terms damped."""
     return search.bm25_parts @ np.log1p(search.query(search.report.prose_terms))
 
 
 @shared
 def bm25_telling(search: Search) -> Array:
-    """Favours terms that come early and that few earlier reports use, which mutes templates and pasted logs."""
+    """Scores files by BM25 with the weights of `telling_terms`."""
     return search.bm25_parts @ search.query(telling_terms(search))
 
 
 @shared
 def telling_terms(search: Search) -> dict[str, float]:
+    """Weighs the report's terms, favouring those that come early and that few earlier reports use.
+
+    That mutes templates and pasted logs.
+    """
     counts = search.report.prose_terms
     early = 1 / (1 + np.arange(len(counts)) / 30)
     weights = np.log1p(list(counts.values())) * early * search.archive.rarity(counts, search.report)
@@ -50,14 +54,14 @@ def telling_summary(search: Search) -> Array:
 
 @shared
 def telling_density(search: Search) -> Array:
-    """Without BM25's ceiling on repeats."""
+    """Scores files by their counts of the telling terms, without BM25's ceiling on repeats."""
     weights = csr_array((np.log1p(search.hits.data), search.hits.indices, search.hits.indptr), search.hits.shape)
     return weights @ (search.query(telling_terms(search)) * search.idf)
 
 
 @shared
 def bm25_identifiers(search: Search) -> Array:
-    """Whole compound identifiers only, such as `readTimeout`."""
+    """Scores files by BM25 for whole compound identifiers only, such as `readTimeout`."""
     return search.bm25_parts @ search.query(identifiers(search.report.prose))
 
 
@@ -68,7 +72,7 @@ def summary_identifiers(search: Search) -> Array:
 
 @shared
 def summary_coverage(search: Search) -> Array:
-    """The share of the summary's terms that a file holds, weighted by rarity."""
+    """Scores the share of the summary's terms that a file holds, weighted by rarity."""
     weights = search.idf * (search.query(search.report.summary_terms) > 0)
     return search.hits.sign() @ weights / max(weights.sum(), 1e-9)
 
@@ -84,7 +88,7 @@ def summary_cosine(search: Search) -> Array:
 
 
 def tfidf_cosines(search: Search, hits: csr_array, norms: Array, counts: Mapping[str, int]) -> Array:
-    """With BugLocator's weights, (1 + ln tf) * ln(N / df)."""
+    """Returns each row's cosine with the query under BugLocator's weights, (1 + ln tf) * ln(N / df)."""
     idf, tf = search.code.idf[search.columns], search.query(counts)
     query = (tf > 0) * (1 + np.log(np.maximum(tf, 1))) * idf
     weights = csr_array((1 + np.log(hits.data), hits.indices, hits.indptr), hits.shape)

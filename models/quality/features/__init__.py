@@ -1,1 +1,1 @@
-"""The feature groups of Liu and others, and the ranker's own view. A missing value is NaN."""
+"""Computes the query-quality features of Liu and others, and some from the ranker itself. A missing value is NaN."""

@@ -1,4 +1,4 @@
-"""The listed files' history of fixes, and their complexity."""
+"""Describes the listed files by their history of fixes and their complexity."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""How ambiguous the report's wording is, and how hard it is to read."""
+"""Measures how ambiguous the report's wording is, and how hard it is to read."""
 
 import re
 from math import nan, sqrt
@@ -35,6 +35,7 @@ def readability(ranking: Ranking) -> QualityFeatures:
 
 
 def readability_of(text: str) -> QualityFeatures:
+    """Computes seven standard readability formulas. Syllables are estimated from runs of vowels."""
     words = WORD.findall(text.lower())
     if not words:
         return dict.fromkeys(("flesch", "kincaid", "fog", "smog", "lix", "ari", "coleman_liau"), nan)

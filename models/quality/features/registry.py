@@ -1,4 +1,4 @@
-"""Every feature function, with its place in the paper's comparisons."""
+"""Lists every group of query-quality features, with its place in the paper's comparisons."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,6 +42,6 @@ GROUPS = (
 
 
 def features_of(ranking: Ranking, *stages: str) -> QualityFeatures:
-    """Of the given stages, or of all."""
+    """Computes a ranking's features for the given stages, or for all stages if none is given."""
     chosen = (group for group in GROUPS if not stages or group.stage in stages)
     return {name: float(value) for group in chosen for name, value in group.compute(ranking).items()}

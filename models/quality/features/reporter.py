@@ -1,4 +1,4 @@
-"""The reporter's experience: their earlier bugs, and their place in the network of who comments to whom."""
+"""Measures the reporter's experience, by their earlier bugs and their place in the network of who comments to whom."""
 
 from collections import defaultdict
 from typing import Any
@@ -82,7 +82,10 @@ def _betweenness(graph: Any, person: str) -> float:
 
 
 def _eigenvector_centrality(graph: Any, person: str) -> float:
-    """Finds it by power iteration, which settles too slowly to be exact where two groups are almost equally dense."""
+    """Computes a person's eigenvector centrality by power iteration.
+
+    That converges slowly where two groups are almost equally dense, and a looser tolerance then serves.
+    """
     import networkx as nx
 
     try:

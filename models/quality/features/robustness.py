@@ -1,6 +1,6 @@
-"""How steady the result list is when the query, the files or the technique change a little.
+"""Measures how steady the result list is when the query, the files or the technique change a little.
 
-The list is the project's technique's. Whatever must be searched again is searched with BM25.
+The list comes from the project's technique. Whatever must be searched again is searched with BM25.
 """
 
 from itertools import combinations
@@ -23,7 +23,7 @@ SHORTLIST = 40  # BRTracer reorders only this many of BugLocator's files
 
 
 def subquery_overlap(ranking: Ranking) -> QualityFeatures:
-    """QO: the spread of how many of the first 10 files each term finds by itself."""
+    """Computes subquery overlap (QO): the deviation in how many of the first 10 files each term finds by itself."""
     parts, first = ranking.search.bm25_parts[:, :PAIRED_TERMS].tocsc(), np.zeros(len(ranking.scores), bool)
     first[ranking.rows[:10]] = True
     columns = (slice(start, end) for start, end in zip(parts.indptr, parts.indptr[1:], strict=False))
@@ -31,7 +31,10 @@ def subquery_overlap(ranking: Ranking) -> QualityFeatures:
 
 
 def perturbation(ranking: Ranking) -> QualityFeatures:
-    """RS and FRC: each count in the first 50 files is redrawn from a Poisson distribution around it."""
+    """Computes the robustness score (RS) and first rank change (FRC), which say how well the order survives noise.
+
+    The noise redraws each term count in the first 50 files from a Poisson distribution around it.
+    """
     search, rows = ranking.search, ranking.rows[:50]
     hits = search.hits[rows].tocoo()
     if len(rows) < 2 or not hits.nnz:
@@ -50,7 +53,11 @@ def perturbation(ranking: Ranking) -> QualityFeatures:
 
 
 def cohesion(ranking: Ranking) -> QualityFeatures:
-    """SAC and CT, and the textual similarity (fts) and path span (fps) of the listed files."""
+    """Measures how alike the listed files are.
+
+    The features are spatial autocorrelation (SAC), clustering tendency (CT), textual similarity (fts) and path span
+    (fps).
+    """
     vectors = unit_vectors(ranking.search, ranking.rows).sorted_indices()
     cosines = (vectors @ vectors.T).toarray()
     top = cosines[:LISTED, :LISTED]
@@ -65,7 +72,11 @@ def cohesion(ranking: Ranking) -> QualityFeatures:
 
 
 def overlaps(ranking: Ranking) -> QualityFeatures:
-    """With the lists of a query made from the results (qf), of the report's parts (spo), of other tools (ro)."""
+    """Compares the result list with other lists for the same report.
+
+    They come from a query made of the results' terms (qf), from the summary and the description apart (spo), and from
+    other techniques (ro).
+    """
     search = ranking.search
     weights = unit_vectors(search, ranking.rows[:LISTED]).sum(axis=0).round(5)
     feedback = np.flatnonzero((weights >= weights[best_first(weights, FEEDBACK_TERMS)[-1]]) & (weights > 0))
@@ -82,7 +93,7 @@ def _quick_brtracer(search: Search) -> Array:
 
 
 def _overlap(name: str, ranking: Ranking, *others: Array) -> QualityFeatures:
-    """The techniques' scores differ in scale, so each list's are taken as shares of its best."""
+    """Compares the ranking with others by their shared files and their scores, each as a share of its list's best."""
     rows = ranking.rows[:LISTED]
     ours, each = summarise(name, scaled(ranking.scores[rows])), []
     for scores in [scores for scores in others if scores.any()] or others:
@@ -94,6 +105,7 @@ def _overlap(name: str, ranking: Ranking, *others: Array) -> QualityFeatures:
 
 
 def _autocorrelation(ranking: Ranking, cosines: Array) -> float:
+    """Correlates each file's score with the mean score of the five files most like it (SAC)."""
     scores = ranking.scores[ranking.rows[:50]]
     if len(scores) <= 6:
         return np.nan
@@ -102,6 +114,7 @@ def _autocorrelation(ranking: Ranking, cosines: Array) -> float:
 
 
 def _clustering(ranking: Ranking, vectors: csr_array, cosines: Array) -> float:
+    """Measures how much closer the results lie to each other than to random other files (CT)."""
     search = ranking.search
     outside = np.setdiff1d(np.arange(len(search.code)), ranking.rows)
     if not len(outside) or len(ranking.rows) < 2:
@@ -112,7 +125,7 @@ def _clustering(ranking: Ranking, vectors: csr_array, cosines: Array) -> float:
     query[search.columns] = search.code.idf[search.columns] * search.query(search.report.terms)
 
     def near_query(first: csr_array, second: csr_array) -> Array:
-        """cos(a, b) * cos(c, q), where c is the mean of a and b over the terms that both hold."""
+        """Returns cos(a, b) * cos(c, q) for each pair, where c is the mean of a and b over their shared terms."""
         product = first.multiply(second)
         mean = (first + second).multiply(product.sign())
         return product.sum(axis=1) * (mean @ query) / np.maximum(np.sqrt(mean.power(2).sum(axis=1)), 1e-9)

@@ -1,4 +1,4 @@
-"""What the scores themselves say: their distribution, the ranker's margins, and agreement between signals."""
+"""Derives features from the files' scores: their distribution, the ranker's margins, and agreement between signals."""
 
 import numpy as np
 
@@ -20,7 +20,10 @@ COMPARED_SIGNALS = (
 
 
 def distribution(ranking: Ranking) -> QualityFeatures:
-    """Weighted information gain, skipping the terms that a file lacks, and normalised query commitment."""
+    """Computes weighted information gain (WIG) and normalised query commitment (NQC).
+
+    WIG skips the terms that a file lacks.
+    """
     search, rows = ranking.search, ranking.rows
     if not len(rows) or not search.terms:
         return {"wig": np.nan, "nqc": np.nan}
@@ -34,6 +37,7 @@ def distribution(ranking: Ranking) -> QualityFeatures:
 
 
 def margins(ranking: Ranking) -> QualityFeatures:
+    """Measures how sure the learnt ranker is of its first files."""
     beliefs = np.pad(ranking.beliefs[ranking.rows], (0, LISTED))
     nonzero = ranking.beliefs[ranking.beliefs > 0]
     listed_share = np.clip(beliefs[:LISTED].sum(), 0.001, 0.999)
@@ -48,6 +52,7 @@ def margins(ranking: Ranking) -> QualityFeatures:
 
 
 def agreement(ranking: Ranking) -> QualityFeatures:
+    """Measures how strong each of a few signals is, and how far it agrees with the ranking."""
     features = {}
     for signal in COMPARED_SIGNALS:
         scores = signal(ranking.search)

@@ -1,4 +1,4 @@
-"""How the report's terms are spread over the code: Q2P's pre-retrieval features, and term occurrence."""
+"""Describes how the report's terms are distributed over the code: Q2P's pre-retrieval features and term occurrence."""
 
 from math import ceil
 
@@ -43,7 +43,7 @@ def statistical(ranking: Ranking) -> QualityFeatures:
 
 
 def unit_vectors(search: Search, rows: Array) -> csr_array:
-    """Files under the weights (1 + ln tf) * idf, with length 1."""
+    """Returns the files' TF-IDF vectors, with the weights (1 + ln tf) * idf and a length of 1."""
     counts = search.code.counts[rows]
     weights = (1 + np.log(counts.data)) * search.code.idf[counts.indices]
     weights /= np.repeat(search.code.norms[rows], np.diff(counts.indptr))
@@ -51,7 +51,7 @@ def unit_vectors(search: Search, rows: Array) -> csr_array:
 
 
 def _coherence(search: Search) -> Array:
-    """For each term, the mean cosine over pairs of its files: (|sum of v|^2 - sum of |v|^2) / (n (n - 1))."""
+    """Returns for each term the mean cosine over pairs of its files: (|sum of v|^2 - sum of |v|^2) / (n (n - 1))."""
     by_term = search.hits[:, :PAIRED_TERMS].tocsc()
     files_by_term = np.split(by_term.indices, by_term.indptr[1:-1])
     holders = [files[:: ceil(len(files) / COHERENCE_SAMPLE)] for files in files_by_term if len(files)]
@@ -70,7 +70,7 @@ def _squares(matrix: csr_array) -> Array:
 
 
 def _mutual_information(holds: csr_array) -> Array:
-    """Of the pairs of terms that ever share a file."""
+    """Returns the pointwise mutual information (PMI) of each pair of terms that share a file."""
     dense = holds.toarray()
     together = (dense.T @ dense).astype(float)
     first, second = np.nonzero(np.triu(together, 1))

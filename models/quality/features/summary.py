@@ -1,4 +1,4 @@
-"""From many values to a few features."""
+"""Reduces many values to a few features, such as their mean and maximum."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,5 +22,6 @@ USUAL = "max min mean median var dev"
 
 
 def summarise(name: str, values: Array | Sequence[float], statistics: str = USUAL) -> QualityFeatures:
+    """Returns a feature such as `NAME_max` for each of the statistics. Each is NaN where there are no values."""
     array = np.asarray(values, float)
     return {f"{name}_{s}": float(STATISTICS[s](array)) if len(array) else np.nan for s in statistics.split()}
