@@ -20,9 +20,18 @@ def is_programs_name(name: str) -> bool:
     """Whether a login, an e-mail address or a display name is a program's, such as `updatebot@example.org`."""
     own, _, domain = name.lower().partition("@")
     words = re.findall(r"[a-z]+", own.replace("no-reply", "noreply"))
-    if PROGRAMS_DOMAIN.search(domain) or (TAGGED.search(own) and not SURNAME.search(own)):
-        return True
-    if words and words[0] in PROGRAMS and ("automat" in words[0] or {*words} <= PROGRAMS | JOBS | {"bot"}):
-        return True
+    is_tagged = bool(TAGGED.search(own)) and not SURNAME.search(own)
+    return bool(PROGRAMS_DOMAIN.search(domain)) or is_tagged or _names_a_known_program(words) or _names_a_bot(words)
+
+
+def _names_a_known_program(words: list[str]) -> bool:
+    """Whether the words are like "Jenkins CI" or "Automation for Jira", and unlike "Jenkins, Ann"."""
+    if not words or words[0] not in PROGRAMS:
+        return False
+    return "automat" in words[0] or {*words} <= PROGRAMS | JOBS | {"bot"}
+
+
+def _names_a_bot(words: list[str]) -> bool:
+    """Whether the words join a job to "bot", as "updatebot" and "Release Bot" do."""
     has_job = any(word.removesuffix("bot") in JOBS for word in words)
     return has_job and any(word.removesuffix("bot") in JOBS | {""} for word in words if word.endswith("bot"))

@@ -1,11 +1,14 @@
 """An issue with its history, and the one place that rewinds it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
 Markup = Literal["plain", "wiki", "adf"]
 
+# The fields that people change during triage. Their final values must not pass for the values as filed.
+TEXT_FIELDS = ("kind", "severity", "priority", "op_sys", "platform", "assignee", "whiteboard")
 LIST_FIELDS = ("components", "versions", "keywords")
 NOT_BUGS = frozenset(
     {"enhancement", "task", "sub-task", "subtask", "story", "epic", "improvement", "new feature", "feature", "wish"}
@@ -57,7 +60,7 @@ class Issue:
     markup: Markup = "plain"
     reporter: str = ""
     assignee: str = ""
-    kind: str = ""
+    kind: str = ""  # its type, such as Bug or Task
     state: Literal["open", "resolved"] = "open"
     resolution: str = ""
     resolved_at: datetime | None = None  # as the tracker states it; see `resolved`
@@ -106,35 +109,24 @@ def is_bug_type(name: str) -> bool:
 
 
 def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
-    """The issue as it stood at `moment` or, without one, as it was filed.
+    """Gives the issue as it stood at `moment` or, without one, as it was filed.
 
     Where the history is unknown, final values stand at any later moment, since they are the only labels there
     are. As filed they are blank, so that they never become features.
     """
-    until = moment or issue.created
     history = issue.history or ()
     kept = tuple(change for change in history if moment and change.when <= moment)
-    values: dict[str, Any] = {}
-    for change in reversed(history[len(kept) :]):
-        values[change.field] = _undo(values.get(change.field, getattr(issue, change.field)), change)
-    if issue.history is None and moment is None:
-        values = dict.fromkeys(("kind", "severity", "priority", "op_sys", "platform", "assignee", "whiteboard"), "")
-        values |= dict.fromkeys(LIST_FIELDS, ())
-    if moment is None or (not issue.changes("state") and (issue.resolved or until) > until):
-        values["state"] = "open"
-    if values.get("state", issue.state) == "open":
-        values |= {"resolution": "", "resolved_at": None, "duplicate_of": ()}
-    elif (issue.resolved or until) > until:  # an earlier resolution, whose duplicate target no tracker records
-        values |= {"resolved_at": None, "duplicate_of": ()}
     comments = tuple(comment for comment in issue.comments if moment and comment.created <= moment)
+    attachments = tuple(each for each in issue.attachments if each.created <= (moment or issue.created))
+    if issue.history is None and moment is None:
+        values: dict[str, Any] = dict.fromkeys(TEXT_FIELDS, "") | dict.fromkeys(LIST_FIELDS, ())
+    else:
+        values = _values_before(issue, history[len(kept) :])
+    values |= _outcome_at(issue, moment, values.get("state", issue.state))
     if moment is None or issue.updated > moment:
         values["updated"] = max([issue.created, *(c.when for c in kept), *(c.created for c in comments)])
     return replace(
-        issue,
-        **values,
-        comments=comments,
-        attachments=tuple(attachment for attachment in issue.attachments if attachment.created <= until),
-        history=None if issue.history is None else kept,
+        issue, **values, comments=comments, attachments=attachments, history=None if issue.history is None else kept
     )
 
 
@@ -144,7 +136,26 @@ def same_issue(one: Issue, other: Issue) -> bool:
     return one.created == other.created or bool(set.intersection(*summaries))
 
 
+def _values_before(issue: Issue, changes: Sequence[Change]) -> dict[str, Any]:
+    """Undoes the issue's latest changes, newest first, and gives the earlier value of each field that they touched."""
+    values: dict[str, Any] = {}
+    for change in reversed(changes):
+        values[change.field] = _undo(values.get(change.field, getattr(issue, change.field)), change)
+    return values
+
+
+def _outcome_at(issue: Issue, moment: datetime | None, state_by_history: str) -> dict[str, Any]:
+    """Gives the fields to overwrite so that a rewound issue shows nothing of a resolution that came later."""
+    resolved_later = moment is not None and issue.resolved is not None and issue.resolved > moment
+    if moment is None or state_by_history == "open" or (resolved_later and not issue.changes("state")):
+        return {"state": "open", "resolution": "", "resolved_at": None, "duplicate_of": ()}
+    if resolved_later:  # it stood under an earlier resolution, whose duplicate target no tracker records
+        return {"resolved_at": None, "duplicate_of": ()}
+    return {}
+
+
 def _undo(value: str | tuple[str, ...], change: Change) -> str | tuple[str, ...]:
+    """Gives a field's value before a change. A list's only item may have been renamed since the change added it."""
     if isinstance(value, str):
         return change.removed
     renamed = change.added and change.added not in value and len(value) == 1 and change.field != "keywords"

@@ -24,12 +24,12 @@ for _name in ("urllib3", "bugzilla", "jira"):
 def with_retries(read: Callable[[], T]) -> T:
     """For reads only: a repeated write can post twice."""
     jitter = wait_random_exponential(multiplier=0.25, max=10)
-    turned_away: list[bool] = []
+    throttled: list[bool] = []  # for each failure, whether it was a 429 that named no time to wait
 
-    def passing(error: BaseException) -> bool:
+    def is_worth_retrying(error: BaseException) -> bool:
         if not isinstance(error, Unavailable):
             return False
-        turned_away.append(error.turned_away and not error.retry_after)
+        throttled.append(error.turned_away and not error.retry_after)
         return error.retry_after <= LONGEST_WAIT
 
     def wait(state: RetryCallState) -> float:
@@ -37,9 +37,9 @@ def with_retries(read: Callable[[], T]) -> T:
 
     try:
         stop = stop_after_attempt(ATTEMPTS)
-        return Retrying(retry=retry_if_exception(passing), wait=wait, stop=stop, reraise=True)(read)
+        return Retrying(retry=retry_if_exception(is_worth_retrying), wait=wait, stop=stop, reraise=True)(read)
     except Unavailable as error:
-        if all(turned_away):
+        if all(throttled):
             raise Throttled(str(error), turned_away=True) from None
         raise
 

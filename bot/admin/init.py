@@ -6,10 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote_plus
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -26,9 +24,10 @@ from connectors.note import one_line
 from connectors.tracker import Site, Vocabulary
 from models.labels.scales import PRIORITY, SEVERITY, Scale
 
-LISTED = 40
-ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
-FLAGS = {"key": "--project", "token_env": "--token-env", "user": "--user"}
+MOST_PROJECTS_LISTED = 40
+EMAIL_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
+# From the setting that a tracker's error blames to the option that gives it.
+OPTIONS = {"key": "--project", "token_env": "--token-env", "user": "--user"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,19 @@ class Dialogue:
     interactive: bool
 
 
+@dataclass(frozen=True)
+class _Classified:
+    """A tracker's severities or priorities, each with its class."""
+
+    classes: list[str]
+    known: dict[str, str]  # the values that need no mapping
+    proposed: dict[str, str | None]  # a guess for each of the others, where there is one
+
+    def summary(self) -> str:
+        pairs = {**self.known, **self.proposed}.items()
+        return ", ".join(f"{one_line(value)} = {name or '?'}" for value, name in pairs) or "none"
+
+
 def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue) -> None:
     """It only reads from the tracker."""
     if path.exists():
@@ -60,28 +72,30 @@ def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue)
     try:
         detected = detect(_checked(web_address, address if "://" in address else f"https://{address}", "the URL"))
         dialogue.say(f"Found {one_line(detected.name)} at {detected.url}")
-        answers = _account(answers, detected, dialogue)
+        answers = _ask_about_account(answers, detected, dialogue)
         site = Site(detected.url, read_token(answers.token_env or "", "--token-env"), answers.user or "")
-        key = _project(answers.project, detected.kind.connect(site, "").projects(), address, dialogue)
-        severity_field, vocabulary = _survey(detected, site, key)
+        key = _choose_project(answers.project, detected.kind.connect(site, "").projects(), address, dialogue)
+        severity_field, vocabulary = _read_vocabulary(detected, site, key)
         public = _is_public(detected, site, key)
     except TrackerError as error:
-        raise InputError(f"{FLAGS.get(error.setting, 'the URL')}: {error}") from None
+        raise InputError(f"{OPTIONS.get(error.setting, 'the URL')}: {error}") from None
     scales = {
-        "severities": _scale(SEVERITY, vocabulary.severities, ordered=detected.kind.orders_severities),
-        "priorities": _scale(PRIORITY, vocabulary.priorities, ordered=True),
+        "severities": _classify(SEVERITY, vocabulary.severities, ordered=detected.kind.orders_severities),
+        "priorities": _classify(PRIORITY, vocabulary.priorities, ordered=True),
     }
     for setting, scale in scales.items():
-        classes = (f"{one_line(value)} = {name or '?'}" for value, name in (scale["known"] | scale["proposed"]).items())
-        dialogue.say(f"{setting.capitalize()}: {', '.join(classes) or 'none'}")
-    name = re.sub(r"[^a-z0-9]+", "-", key.lower()).strip("-") or "project"
-    found = {"detected": detected, "vocabulary": vocabulary, "severity_field": severity_field, "scales": scales}
+        dialogue.say(f"{setting.capitalize()}: {scale.summary()}")
+    answers = _ask_about_code(answers, path, dialogue)
+    answers = _ask_about_quoting(answers, public, dialogue)
     text = _render(
-        **found,
-        answers=_quoting(_code(answers, path, dialogue), public, dialogue),
-        name=name,
+        detected=detected,
+        answers=answers,
+        name=re.sub(r"[^a-z0-9]+", "-", key.lower()).strip("-") or "project",
         key=key,
-        listed=_listed(vocabulary),
+        severity_field=severity_field,
+        vocabulary=vocabulary,
+        scales=scales,
+        listed=_values_by_meaning(vocabulary),
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
@@ -108,32 +122,36 @@ def _checked(check: Callable[[str], str], value: str, name: str) -> str:
         raise InputError(f"{name} {error}") from None
 
 
-def _account(answers: Answers, detected: Detected, dialogue: Dialogue) -> Answers:
+def _ask_about_account(answers: Answers, detected: Detected, dialogue: Dialogue) -> Answers:
     token_env, user = answers.token_env, answers.user
     if token_env is None:
         token_env = dialogue.ask("Environment variable that holds the bot's token (empty to read anonymously)", "")
     token_env = _checked(variable_name, token_env, "--token-env")
     if token_env and detected.needs_user:
-        while user is None or (answers.user is None and not ADDRESS.fullmatch(user) and dialogue.interactive):
-            user = dialogue.ask("E-mail address of the token's account, such as bot@example.org", "")
-        if not ADDRESS.fullmatch(user):
+        user = _ask_for_email_address(dialogue) if user is None else user
+        if not EMAIL_ADDRESS.fullmatch(user):
             raise InputError(f"--user: {detected.name} needs the e-mail address of the token's account")
     elif user and not token_env:
         raise InputError("--user: it names the account that a token belongs to, so give --token-env too")
     return replace(answers, token_env=token_env, user=user)
 
 
-def _project(given: str | None, projects: dict[str, str], address: str, dialogue: Dialogue) -> str:
+def _ask_for_email_address(dialogue: Dialogue) -> str:
+    while True:
+        answer = dialogue.ask("E-mail address of the token's account, such as bot@example.org", "")
+        if EMAIL_ADDRESS.fullmatch(answer) or not dialogue.interactive:
+            return answer
+
+
+def _choose_project(given: str | None, projects: dict[str, str], address: str, dialogue: Dialogue) -> str:
+    """Gives the key of the project that the user means, by its key or its name in any letter case."""
     if not projects:
         raise InputError("--token-env: no project can be seen without an account, or by this one")
     keys = {name.lower(): key for key, name in projects.items()} | {key.lower(): key for key in projects}
     if not given:
-        names = [one_line(key if key == name else f"{key} ({name})") for key, name in sorted(projects.items())]
-        more = f", and {len(names) - LISTED} more" if len(names) > LISTED else ""
-        dialogue.say(f"Projects: {', '.join(names[:LISTED])}{more}")
-        likely = [key for key in projects if len(projects) == 1 or key in re.split(r"[/=&?-]", unquote_plus(address))]
-        ask = partial(dialogue.ask, "Project", likely[0] if len(likely) == 1 else "")
-        while (given := ask()).lower() not in keys and dialogue.interactive:
+        dialogue.say(f"Projects: {_project_list(projects)}")
+        likely = _likely_project(projects, address)
+        while (given := dialogue.ask("Project", likely)).lower() not in keys and dialogue.interactive:
             dialogue.say(f"Give one of the projects' names{nearest(given, projects)}.")
         if not given:
             raise InputError("choose one of the projects with --project")
@@ -142,7 +160,19 @@ def _project(given: str | None, projects: dict[str, str], address: str, dialogue
     return keys[given.lower()]
 
 
-def _survey(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
+def _project_list(projects: dict[str, str]) -> str:
+    names = [one_line(key if key == name else f"{key} ({name})") for key, name in sorted(projects.items())]
+    left_out = len(names) - MOST_PROJECTS_LISTED
+    return ", ".join(names[:MOST_PROJECTS_LISTED]) + (f", and {left_out} more" if left_out > 0 else "")
+
+
+def _likely_project(projects: dict[str, str], address: str) -> str:
+    """Gives the key to offer as the default: that of the only project, or the only one that the address holds."""
+    likely = [key for key in projects if len(projects) == 1 or key in re.split(r"[/=&?-]", unquote_plus(address))]
+    return likely[0] if len(likely) == 1 else ""
+
+
+def _read_vocabulary(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
     """With the id of the custom field that holds the severity, where the project uses one."""
 
     def read(severity_field: str) -> Vocabulary:
@@ -151,7 +181,9 @@ def _survey(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
         return tracker.vocabulary()
 
     usual = read("")
-    for id, name in usual.custom_fields.items() if not usual.severities else ():
+    if usual.severities:
+        return "", usual
+    for id, name in usual.custom_fields.items():
         with suppress(Refused):  # a field of another project cannot be searched in this one
             if "severity" in name.lower() and (vocabulary := read(id)).severities:
                 return id, vocabulary
@@ -169,7 +201,7 @@ def _is_public(detected: Detected, site: Site, key: str) -> bool:
     return first is not None and tracker.anyone_may_read(first.id)
 
 
-def _quoting(answers: Answers, public: bool, dialogue: Dialogue) -> Answers:
+def _ask_about_quoting(answers: Answers, public: bool, dialogue: Dialogue) -> Answers:
     """Where anyone may read the issues, their summaries are quoted anyway."""
     if answers.quote_summaries is not None:
         return answers
@@ -177,12 +209,12 @@ def _quoting(answers: Answers, public: bool, dialogue: Dialogue) -> Answers:
     return replace(answers, quote_summaries=not public and dialogue.confirm(question))
 
 
-def _scale(scale: Scale, values: list[str], ordered: bool) -> dict[str, Any]:
+def _classify(scale: Scale, values: list[str], ordered: bool) -> _Classified:
     known = {value: name for value in values if (name := scale.classify(value))}
-    return {"classes": list(scale.classes), "known": known, "proposed": propose_classes(scale, values, ordered)}
+    return _Classified(list(scale.classes), known, propose_classes(scale, values, ordered))
 
 
-def _listed(vocabulary: Vocabulary) -> dict[str, list[str]]:
+def _values_by_meaning(vocabulary: Vocabulary) -> dict[str, list[str]]:
     return {
         "Open statuses": [name for name, done in vocabulary.statuses.items() if not done],
         "Statuses that end an issue": [name for name, done in vocabulary.statuses.items() if done],
@@ -193,15 +225,15 @@ def _listed(vocabulary: Vocabulary) -> dict[str, list[str]]:
     }
 
 
-def _code(answers: Answers, path: Path, dialogue: Dialogue) -> Answers:
+def _ask_about_code(answers: Answers, path: Path, dialogue: Dialogue) -> Answers:
     given = answers.repositories or [dialogue.ask("Path or URL of the git repository (empty for none)", "")]
-    sources = [source if is_url(source) else _folder(source, path) for source in given if source]
+    sources = [source if is_url(source) else _checked_folder(source, path) for source in given if source]
     question = "May everyone who reads the issues see the repository's file names?"
     shown = bool(sources) and dialogue.confirm(question) if answers.show_files is None else answers.show_files
     return replace(answers, repositories=sources, show_files=shown)
 
 
-def _folder(source: str, config: Path) -> str:
+def _checked_folder(source: str, config: Path) -> str:
     folder = Path(source).expanduser()
     try:
         Repository(folder).refresh()

@@ -14,6 +14,7 @@ from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabula
 from connectors.transport import read_anonymously
 
 BATCH = 100  # more ids than this can overrun a server's limit on URL length
+LISTING_PAGE = 1000
 WANTED = ",".join([*FIELDS, "id,creator,creation_time,last_change_time,status,is_open,dupe_of,groups"])
 
 
@@ -65,7 +66,8 @@ class BugzillaTracker:
         if not self.signed_in:
             return Rights(False, False)
         users = self._rest.get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
-        return Rights(True, any(g["name"] == "editbugs" for user in users for g in user.get("groups", ())) or None)
+        may_edit = any(group["name"] == "editbugs" for user in users for group in user.get("groups", ()))
+        return Rights(comment=True, edit=may_edit or None)
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = {"last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
@@ -73,7 +75,7 @@ class BugzillaTracker:
         while True:
             try:
                 bugs, last = self._search(self._wanted, BATCH, after, **recent)
-                page = page_of(self._complete(bugs), self._parse, str(last))
+                page = page_of(self._with_details(bugs), self._parse, str(last))
             except (Refused, ServerFault):  # one bug can fail its whole page, so each is read alone
                 bugs, last = self._search("id,product", BATCH, after, **recent)
                 page = page_of(bugs, lambda bug: self.read(str(bug["id"])), str(last))
@@ -84,11 +86,13 @@ class BugzillaTracker:
 
     def listing(self, dated: bool = False) -> dict[str, datetime | None]:
         listed: dict[str, datetime | None] = {}
-        after, last = -1, 0
-        while last > after:
-            bugs, last = self._search("id,product,last_change_time", 1000, after := last)
+        after = 0
+        while True:
+            bugs, last = self._search("id,product,last_change_time", LISTING_PAGE, after)
+            if last == after:
+                return listed
             listed |= {str(bug["id"]): moment(bug["last_change_time"]) for bug in bugs}
-        return listed
+            after = last
 
     def read(self, id: str) -> Issue | None:
         return read_alone(lambda: self._read(id), probe=lambda: self._rest.get("time"))
@@ -99,7 +103,7 @@ class BugzillaTracker:
         except Refused as error:
             return isinstance(error, Deleted)
         components = bug["component"] if isinstance(bug["component"], list) else [bug["component"]]
-        return not self._ours([bug]) or not self.site.covers(components)
+        return not self._in_product([bug]) or not self.site.covers(components)
 
     def anyone_may_read(self, id: str) -> bool:
         reply = read_anonymously(self._rest.url(f"bug/{int(id)}"), self.site.timeout, include_fields="id")
@@ -169,7 +173,7 @@ class BugzillaTracker:
             bugs = self._rest.get(f"bug/{int(id)}", include_fields=self._wanted)["bugs"]
         except Hidden:
             return None
-        return next(map(self._parse, self._complete(self._ours(bugs))), None)
+        return next(map(self._parse, self._with_details(self._in_product(bugs))), None)
 
     def _parse(self, bug: Json) -> Issue | None:
         if self.signed_in and "groups" not in bug:
@@ -195,12 +199,12 @@ class BugzillaTracker:
         last = max((bug["id"] for bug in bugs), default=after)
         if bugs and last <= after:
             raise TrackerError("this Bugzilla ignores paging by bug id")
-        return self._ours(bugs), last
+        return self._in_product(bugs), last
 
-    def _ours(self, bugs: list[Json]) -> list[Json]:
+    def _in_product(self, bugs: list[Json]) -> list[Json]:
         return [bug for bug in bugs if bug["product"].lower() == self.product.lower()]
 
-    def _complete(self, bugs: list[Json]) -> list[Json]:
+    def _with_details(self, bugs: list[Json]) -> list[Json]:
         """Adds comments, history and attachments. Nothing more is fetched of a restricted bug."""
         public = [bug["id"] for bug in bugs if not bug.get("groups")]
         comments = self._batch("comment", public)

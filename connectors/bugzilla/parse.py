@@ -7,6 +7,7 @@ from itertools import zip_longest
 from connectors.issue import Attachment, Change, Comment, Issue
 from connectors.tracker import Json, moment
 
+# From Bugzilla's name for a field to the `Issue` attribute.
 FIELDS = {
     "summary": "summary",
     "product": "project",
@@ -90,7 +91,9 @@ def _attachment(entry: Json) -> Attachment:
 
 
 def _changes(history: list[Json], severity_field: str) -> Iterator[Change]:
-    state, fields = "open", {(severity_field or a) if a == "severity" else a: ours for a, ours in FIELDS.items()}
+    fields = {theirs: ours for theirs, ours in FIELDS.items() if ours != "severity"}
+    fields[severity_field or "severity"] = "severity"
+    state = "open"
     for entry in sorted(history, key=lambda entry: moment(entry["when"])):
         when, who = moment(entry["when"]), _value(entry.get("who"))
         edits = {}
@@ -112,4 +115,6 @@ def _state_after(edits: dict[str, tuple[str, str]], state: str) -> str:
     if "resolution" in edits:
         return "resolved" if edits["resolution"][1] else "open"
     status = edits.get("status", ("", ""))[1]
-    return "resolved" if status in CLOSED else "open" if status == "REOPENED" else state
+    if status in CLOSED:
+        return "resolved"
+    return "open" if status == "REOPENED" else state

@@ -58,17 +58,20 @@ def date_order(issues: Iterable[Sequence[str]]) -> DateOrder | None:
     every_date = [found for dates in dated for _, found in dates]
     orders = [order for order in DateOrder if all(order in found for found in every_date)]
     # Each sign only chooses among the orders that are left, since real exports hold the odd impossible date.
-    orders = _those(orders, lambda order: not _reaches_the_future(order, every_date))
-    orders = _those(orders, lambda order: not any(_runs_backwards(order, dates) for dates in dated))
-    orders = _those(orders, lambda order: not _takes_days_for_years(order, every_date))
+    orders = _narrow(orders, lambda order: not _reaches_the_future(order, every_date))
+    orders = _narrow(orders, lambda order: not any(_runs_backwards(order, dates) for dates in dated))
+    orders = _narrow(orders, lambda order: not _takes_days_for_years(order, every_date))
     for text, found in (each for dates in dated for each in dates):
-        if len({found[order] for order in orders or found}) > 1:
-            choices = " or ".join(orders or found)
-            raise InputError(
-                f"its dates, such as {_doubt(text, {order: found[order] for order in orders or found})}: "
-                f"pass --date-order {choices}, or save them as 2024-02-01"
-            )
+        _refuse_if_ambiguous(text, {order: found[order] for order in orders or found})
     return orders[0] if orders and every_date else None
+
+
+def _refuse_if_ambiguous(text: str, readings: Readings) -> None:
+    if len(set(readings.values())) > 1:
+        raise InputError(
+            f"its dates, such as {_describe_ambiguity(text, readings)}: "
+            f"pass --date-order {' or '.join(readings)}, or save them as 2024-02-01"
+        )
 
 
 def _readings(text: str) -> Readings:
@@ -101,19 +104,19 @@ def _year_first(text: str, order: DateOrder | None) -> str:
     readings = _readings(text)
     days = {day for each, day in readings.items() if order in (each, None)}
     if len(days) > 1:
-        raise InputError(f"its date, {_doubt(text, readings)}: save dates as 2024-02-01")
+        raise InputError(f"its date, {_describe_ambiguity(text, readings)}: save dates as 2024-02-01")
     if not days:
         raise ValueError(text)
     return days.pop().isoformat() + text[found.end() :]
 
 
-def _doubt(text: str, readings: Readings) -> str:
+def _describe_ambiguity(text: str, readings: Readings) -> str:
     parts = {DateOrder.DAY_FIRST: "day", DateOrder.MONTH_FIRST: "month", DateOrder.YEAR_FIRST: "year"}
     days = " or ".join(map(str, readings.values()))
     return f"{text[:40]!r}, could be {' or '.join(parts[order] for order in readings)} first ({days})"
 
 
-def _those(items: list[T], fits: Callable[[T], bool]) -> list[T]:
+def _narrow(items: list[T], fits: Callable[[T], bool]) -> list[T]:
     """Keeps the items that fit, or all of them if none does."""
     return list(filter(fits, items)) or items
 

@@ -14,7 +14,7 @@ from connectors.exports.records import FETCH_AGAIN, Cause, Options, Records, Ski
 from connectors.exports.table import Cells, Header, Table
 from connectors.tracker import Json
 
-# Other spellings of a column, after `_plain` has been applied.
+# Other spellings of a column, after `_canonical` has been applied.
 SAME_AS = {
     **{
         "key": "issuekey",
@@ -68,14 +68,14 @@ def csv_records(contents: Contents, options: Options) -> Records:
 
 
 @lru_cache(maxsize=2000)
-def _plain(column: str) -> str:
+def _canonical(column: str) -> str:
     name = re.sub(r"[\W_]+", "", column.lower())
     return SAME_AS.get(name, name)
 
 
 def _header(cells: Cells) -> Header | None:
     """A header names an issue's id and something more. Any other row may hold one such word, as its summary."""
-    columns = [_plain(cell[:200]) for cell in cells]
+    columns = [_canonical(cell[:200]) for cell in cells]
     id_column = "issuekey" if "issuekey" in columns else "bugid"
     if id_column not in columns or len(KNOWN_COLUMNS.intersection(columns)) < 2:
         return None
@@ -84,7 +84,7 @@ def _header(cells: Cells) -> Header | None:
 
 def _missing(header: Header) -> list[str]:
     required = REQUIRED["issuekey" if "issuekey" in header.columns else "bugid"]
-    return [name for name in required if _plain(name) not in header.columns]
+    return [name for name in required if _canonical(name) not in header.columns]
 
 
 def _names_an_issue(id_column: str, position: int, cells: Cells) -> bool:
@@ -177,6 +177,6 @@ def _issue(row: _Row, severity_field: str) -> Json:
         "attachment": [{"created": row.time(time), "filename": name} for time, _, name, *_ in parts("attachment")],
         # The export does not say which comments are restricted, so none's text is taken.
         "comment": [{"created": row.time(time), "author": {"name": author}} for time, author, *_ in parts("comment")],
-        severity_field: row[_plain(f"Custom field ({severity_field})")],
+        severity_field: row[_canonical(f"Custom field ({severity_field})")],
     }
     return {"id": _whole_number(row["issueid"]), "key": row["issuekey"].upper(), "fields": fields}

@@ -148,7 +148,7 @@ def _issue(item: Element, options: Options) -> Json:
         return None if element is None else {"name": element.get("accountid") or element.get("username")}
 
     key, category, resolution = _text(item, "key"), item.find("statusCategory"), set_value("resolution")
-    links = (kind for kind in item.iter("issuelinktype") if "duplicat" in (kind.findtext("name") or "").lower())
+    links = (each for each in item.iter("issuelinktype") if "duplicat" in (each.findtext("name") or "").lower())
     wanted = options.severity_field.lower()
     severities = (
         f for f in item.iter("customfield") if wanted in (f.get("id"), (f.findtext("customfieldname") or "").lower())
@@ -171,8 +171,8 @@ def _issue(item: Element, options: Options) -> Json:
         "labels": [element.text for element in item.findall("labels/label")],
         "issuelinks": [
             {"type": "Duplicate", "outwardIssue": {"key": other.text}}
-            for kind in links
-            for other in kind.findall("outwardlinks//issuekey")
+            for link in links
+            for other in link.findall("outwardlinks//issuekey")
         ],
         "attachment": [
             {"filename": each.get("name"), "created": time(each.get("created"))} for each in item.iter("attachment")

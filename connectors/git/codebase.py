@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
-from functools import cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 from zlib import crc32
 
@@ -30,10 +30,10 @@ class LandedCommit(NamedTuple):
 
 
 class Codebase:
-    def __init__(self, repositories: Mapping[str, Repository], store: Cache, excludes: Sequence[str] = ()) -> None:
-        self.repositories, self._store = repositories, store
+    def __init__(self, repositories: Mapping[str, Repository], cache: Cache, excludes: Sequence[str] = ()) -> None:
+        self.repositories, self._cache = repositories, cache
         self._excludes = excludes
-        self._wanted = cache(lambda path: is_source(path) and not any(fnmatch(path, glob) for glob in excludes))
+        self._wanted = lru_cache(maxsize=None)(partial(_is_wanted, excludes))
         self._commits: dict[tuple[str, str], LandedCommit] = {}
         self._heads: list[str] = []
         self.history: list[LandedCommit] = []  # in the order of landing
@@ -62,7 +62,7 @@ class Codebase:
                 yield from _take(repository, pending)
         for repository in self.repositories.values():
             if pending:
-                repository.mend({*pending, *self._every_blob()})
+                repository.repair({*pending, *self._every_blob()})
                 yield from _take(repository, pending)
         if pending:
             folders = ", ".join(str(repository.folder) for repository in self.repositories.values())
@@ -95,7 +95,7 @@ class Codebase:
 
         unseen = (landing.id for landing in landings if (name, landing.id) not in self._commits)
         kind = f"commit-1-{crc32(repr((self._prefix(name), self._excludes)).encode())}"
-        records = cached(self._store, kind, unseen, read)
+        records = cached(self._cache, kind, unseen, read)
         for id, landed, _ in landings:
             if id in records:
                 _, time, author, message, edits = from_json(records[id])
@@ -104,6 +104,10 @@ class Codebase:
                 )
             commit = self._commits[name, id]
             yield commit if commit.landed == landed else commit._replace(landed=landed)
+
+
+def _is_wanted(excludes: Sequence[str], path: str) -> bool:
+    return is_source(path) and not any(fnmatch(path, glob) for glob in excludes)
 
 
 def _take(repository: Repository, pending: dict[str, None]) -> Iterator[tuple[str, str]]:

@@ -3,9 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from math import inf
 from zlib import crc32
 
@@ -14,9 +15,11 @@ from connectors.git.codebase import LandedCommit
 from connectors.issue import Issue
 from connectors.kind import TrackerKind
 
+# A commit that changes more source files, or names more issues, is a clean-up or a release and no one bug's fix.
 MOST_FILES = 30
 MOST_ISSUES = 3
-LATEST_FOLLOW_UP = 365 * 86_400
+LATEST_FOLLOW_UP = 365 * 86_400  # seconds after an issue was resolved
+SHORT_ID = 7  # the fewest characters by which people cite a commit
 MENTIONS_CACHE = "mentions-2"
 
 TRAILER = re.compile(r"(?im)^[ \t]{0,8}(?:git-svn-id:|svn path=|change-id:|signed-off-by:|co-authored-by:).*")
@@ -59,24 +62,25 @@ class Linker:
         """Links each issue to every commit made for it. `keys` are all the keys that the project has had."""
         by_key = {key: issue for issue in issues for key in self._kind.every_key(issue.key, keys)}
         commits = self._read(history, tuple(sorted({self._kind.key_prefix(key) for key in by_key})))
+        named = ((by_key[key], commit, commit.landed) for commit, key in commits.mentioned if key in by_key)
         links: dict[tuple[str, str], Link] = {}
-
-        def add(issue: Issue, commit: LandedCommit, known: float) -> None:
+        for issue, commit, known in chain(named, self._cited_in_comments(issues, commits)):
             if commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time):
-                reverted = commits.reverted.get(commit.id[:7], inf)
+                reverted = commits.reverted.get(commit.id[:SHORT_ID], inf)
                 links.setdefault((issue.id, commit.id), Link(issue.id, commit, known, reverted))
+        return list(links.values())
 
-        for commit, key in commits.mentioned:
-            if key in by_key:
-                add(by_key[key], commit, commit.landed)
+    def _cited_in_comments(
+        self, issues: Sequence[Issue], commits: "_Commits"
+    ) -> Iterator[tuple[Issue, LandedCommit, float]]:
+        """Finds the commits that an issue's comments give as its fix, each with the time from which that was known."""
         discussed = [issue for issue in issues if issue.comments]
         states = [f"{i.project} {i.id} {i.updated.timestamp()} {len(i.comments)}" for i in discussed]
         for issue, cited in zip(discussed, self._cited.of(states, discussed), strict=True):
             for id, time in json.loads(cited) if cited else ():
-                for commit in commits.by_prefix.get(id[:7], ()):
+                for commit in commits.by_short_id.get(id[:SHORT_ID], ()):
                     if commit.id.startswith(id):
-                        add(issue, commit, max(commit.landed, time))
-        return list(links.values())
+                        yield issue, commit, max(commit.landed, time)
 
     def _read(self, history: Sequence[LandedCommit], prefixes: tuple[str, ...]) -> "_Commits":
         """Reads the messages of a history. Where it has only grown since the last call, only the new ones are read."""
@@ -84,7 +88,7 @@ class Linker:
             self._commits = _Commits(prefixes)
         new = history[len(self._commits.history) :]
         name = f"{MENTIONS_CACHE}-{crc32(repr((self._kind.name, prefixes, self._patterns)).encode())}"
-        read = partial(_reading, self._kind, prefixes, self._patterns)
+        read = partial(_read_message, self._kind, prefixes, self._patterns)
         readings = Memo(self._cache, name, read).of([commit.id for commit in new], new)
         self._commits.extend(new, readings)
         return self._commits
@@ -96,8 +100,8 @@ class _Commits:
     def __init__(self, prefixes: tuple[str, ...]) -> None:
         self.prefixes = prefixes
         self.history: list[LandedCommit] = []
-        self.reverted: dict[str, float] = {}
-        self.by_prefix: dict[str, list[LandedCommit]] = defaultdict(list)
+        self.reverted: dict[str, float] = {}  # from a commit's short id to when its revert landed
+        self.by_short_id: dict[str, list[LandedCommit]] = defaultdict(list)
         self.mentioned: list[tuple[LandedCommit, str]] = []
 
     def extend(self, commits: Sequence[LandedCommit], readings: list[bytes]) -> None:
@@ -105,13 +109,13 @@ class _Commits:
         for commit, reading in zip(commits, readings, strict=True):
             is_revert, named = json.loads(reading) if reading else (False, ())
             if is_revert:
-                self.reverted |= {id[:7]: self.reverted.get(id[:7], commit.landed) for id in named}
+                self.reverted |= {id[:SHORT_ID]: self.reverted.get(id[:SHORT_ID], commit.landed) for id in named}
             elif 0 < len(commit.edits) <= MOST_FILES and len(named) <= MOST_ISSUES:
-                self.by_prefix[commit.id[:7]].append(commit)
+                self.by_short_id[commit.id[:SHORT_ID]].append(commit)
                 self.mentioned += [(commit, key) for key in named]
 
 
-def _reading(kind: TrackerKind, prefixes: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
+def _read_message(kind: TrackerKind, prefixes: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
     """Whether it is a revert, with the commits that it undoes or else the issues that it names. Empty for neither."""
     undone = REVERTED.findall(commit.message)
     is_revert = bool(undone or REVERT.match(commit.message))
@@ -145,10 +149,11 @@ def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) 
 
 def _long_resolved(issue: Issue, time: int) -> bool:
     """A number that turns up so much later usually belongs to another tracker."""
-    turns = [change for change in issue.changes("state") if change.when.timestamp() <= time]
-    resolved = (
-        issue.resolved_at if issue.history is None else turns and turns[-1].added == "resolved" and turns[-1].when
-    )
+    if issue.history is None:
+        resolved = issue.resolved_at
+    else:
+        changes = [change for change in issue.changes("state") if change.when.timestamp() <= time]
+        resolved = changes[-1].when if changes and changes[-1].added == "resolved" else None
     return bool(resolved and time - resolved.timestamp() > LATEST_FOLLOW_UP)
 
 

@@ -12,8 +12,8 @@ from connectors.errors import RepositoryError
 from connectors.git.command import TookTooLong, git, read_only, with_remote
 from connectors.git.repository import Repository
 
-FIRST_FETCH, LATER_FETCH = 3600, 120  # seconds; triage waits for it
-REST = 300  # seconds after a failure in which reading does not try the remote again
+FIRST_FETCH, LATER_FETCH = 3600, 120  # time-outs in seconds; triage waits for a fetch
+PAUSE_AFTER_FAILURE = 300  # seconds in which a failed read does not try the remote again
 BRANCH = "refs/heads/main"
 SHA256_DIGITS = 64
 
@@ -28,15 +28,15 @@ class Mirror(Repository):
     def __init__(self, url: str, folder: Path) -> None:
         super().__init__(folder)
         self._url = url
-        self._failure, self._resting_until = "", 0.0
+        self._failure, self._paused_until = "", 0.0
 
     def update(self) -> None:
         """Fetches what is new. If that fails, the copy stays as it was."""
         self._change(update_mirror)
 
-    def mend(self, blobs: Collection[str] = ()) -> None:
+    def repair(self, blobs: Collection[str] = ()) -> None:
         self._stop_reader()
-        if time.monotonic() >= self._resting_until:
+        if time.monotonic() >= self._paused_until:
             self._change(_replace_if_damaged)
         elif not self.folder.exists():
             raise RepositoryError(self._failure)
@@ -49,9 +49,9 @@ class Mirror(Repository):
             with FileLock(self.folder.with_suffix(".lock")):
                 work(self._url, self.folder)
         except (RepositoryError, OSError) as error:
-            self._failure, self._resting_until = str(error), time.monotonic() + REST
+            self._failure, self._paused_until = str(error), time.monotonic() + PAUSE_AFTER_FAILURE
             raise RepositoryError(self._failure) from None
-        self._resting_until = 0
+        self._paused_until = 0
 
 
 def update_mirror(url: str, folder: Path) -> None:
@@ -78,28 +78,27 @@ def _replace_if_damaged(url: str, folder: Path) -> None:
 
 def _replace(url: str, folder: Path) -> None:
     """The folder appears only when it is whole, so a remote that is down never looks like one without commits."""
-    draft = folder.with_suffix(".new")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
+    unfinished = folder.with_suffix(".new")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir(parents=True)
     try:
-        git(
-            draft, "init", "--quiet", "--bare", "--initial-branch=main", f"--object-format={_object_format(url, draft)}"
-        )
-        _fetch(url, draft, FIRST_FETCH)
+        object_format = f"--object-format={_object_format(url, unfinished)}"
+        git(unfinished, "init", "--quiet", "--bare", "--initial-branch=main", object_format)
+        _fetch(url, unfinished, FIRST_FETCH)
         shutil.rmtree(folder, ignore_errors=True)
-        draft.rename(folder)
+        unfinished.rename(folder)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(unfinished, ignore_errors=True)
 
 
 def _fetch(url: str, folder: Path, timeout: float) -> None:
     options = "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow"
-    with_remote(folder, "fetch", *options, *_source(url), f"+HEAD:{BRANCH}", timeout=timeout)
+    with_remote(folder, "fetch", *options, *_remote_arguments(url), f"+HEAD:{BRANCH}", timeout=timeout)
 
 
 def _object_format(url: str, folder: Path) -> str:
     """Asks the remote which hash names its objects."""
-    head = with_remote(folder, "ls-remote", *_source(url), "HEAD", timeout=LATER_FETCH).partition(b"\t")[0]
+    head = with_remote(folder, "ls-remote", *_remote_arguments(url), "HEAD", timeout=LATER_FETCH).partition(b"\t")[0]
     return "sha256" if len(head) == SHA256_DIGITS else "sha1"
 
 
@@ -107,7 +106,7 @@ def _own_object_format(folder: Path) -> str:
     return read_only(folder, "rev-parse", "--show-object-format").decode().strip()
 
 
-def _source(url: str) -> list[str]:
+def _remote_arguments(url: str) -> list[str]:
     """A `file://` URL may name another user's repository. Serving it opens no other, and runs nothing that it names."""
     trust = ["--upload-pack=git -c 'safe.directory=*' upload-pack"] if url.startswith("file://") else []
     return [*trust, "--", url]

@@ -59,35 +59,15 @@ class Repository:
     def refresh(self) -> str:
         """Follows HEAD, wherever it has moved, and gives its commit."""
         head = self._read_head()
-        if head == self.head:
-            return head
-        unread = [head, f"^{self.head}", "--"] if self.head else [head, "--"]
-        for line in (
-            self._text("rev-list", "--timestamp", "--parents", "--ignore-missing", *unread).splitlines() if head else ()
-        ):
-            time, id, *rest = line.split()
-            self._parents[id], self._times[id] = rest, int(time)
-        parents, times = dict(self._parents), self._times
-        line_back = [head] if head else []
-        while line_back and parents[line_back[-1]]:
-            line_back.append(parents[line_back[-1]][0])
-        before = list(zip(self._main_line, self._main_times, strict=True))
-        self.head, self._main_line = head, line_back[::-1]
-        # Dates can run backwards. A commit is there as soon as any descendant on the main line is.
-        self._main_times = list(accumulate((times[id] for id in line_back), min))[::-1]
-        tips = list(zip(self._main_line, self._main_times, strict=True))
-        if tips[: len(before)] != before:  # otherwise the main line has only grown
-            before, self.landings = [], []
-        for landing in self.landings:
-            del parents[landing.id]
-        for tip, landed in tips[len(before) :]:
-            brought, pending = [], [tip]
-            while pending:
-                if (above := parents.pop(id := pending.pop(), None)) is not None:
-                    brought.append(Landing(id, landed, len(above) > 1))
-                    pending += above
-            brought.reverse()  # parents first, where dates tie
-            self.landings += sorted(brought, key=lambda landing: times[landing.id])
+        if head != self.head:
+            self._read_new_commits(head)
+            before = self._dated_main_line()
+            self._follow_main_line(head)
+            self.head = head
+            now = self._dated_main_line()
+            if now[: len(before)] != before:  # history was rewritten, or a new commit is dated before older ones
+                before, self.landings = [], []
+            self._add_landings(now[len(before) :])
         return head
 
     def commit_at(self, time: float) -> str:
@@ -101,10 +81,10 @@ class Repository:
         return list(_edits(self._text("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")))
 
     def commits(self, ids: Sequence[str]) -> Iterator[Commit]:
-        parts = self._described(ids)
+        parts = self._describe(ids)
         if len(parts) // 2 < len(ids):  # git passes over a commit that it cannot read
-            self.mend()
-            parts = self._described(ids)
+            self.repair()
+            parts = self._describe(ids)
         if len(parts) // 2 < len(ids):
             raise RepositoryError(f"some commits cannot be read in {self.folder}")
         for id, entry in zip(parts[::2], parts[1::2], strict=True):
@@ -114,14 +94,49 @@ class Repository:
     def read(self, blobs: Sequence[str], largest: int) -> Iterator[tuple[str, bytes | None]]:
         """Gives each blob's content, or None where it is larger than `largest` bytes. Missing blobs are left out."""
         for blob in blobs:
-            if (size := self._ask(f"info {blob}")) is not None:
+            if (size := self._ask_reader(f"info {blob}")) is not None:
                 yield blob, self._content(blob, size) if size <= largest else None
 
-    def mend(self, blobs: Collection[str] = ()) -> None:
+    def repair(self, blobs: Collection[str] = ()) -> None:
         """Does what can be done after a read has failed. `blobs` are all those that may be asked for."""
         self._stop_reader()  # it may be looking at a folder that has been replaced
         if remote := promisor_of(self.folder):
             complete(self.folder, remote, blobs)
+
+    def _read_new_commits(self, head: str) -> None:
+        """Records the parents and the time of each commit that `head` reaches and the last head did not."""
+        if not head:
+            return
+        known = [f"^{self.head}"] if self.head else []
+        listing = self._text("rev-list", "--timestamp", "--parents", "--ignore-missing", head, *known, "--")
+        for line in listing.splitlines():
+            time, id, *parents = line.split()
+            self._parents[id], self._times[id] = parents, int(time)
+
+    def _follow_main_line(self, head: str) -> None:
+        """Walks back from `head` through first parents, and dates each commit on the way."""
+        newest_first = [head] if head else []
+        while newest_first and (parents := self._parents[newest_first[-1]]):
+            newest_first.append(parents[0])
+        self._main_line = newest_first[::-1]
+        # Dates can run backwards. A commit is there as soon as any descendant on the main line is.
+        self._main_times = list(accumulate((self._times[id] for id in newest_first), min))[::-1]
+
+    def _dated_main_line(self) -> list[tuple[str, int]]:
+        return list(zip(self._main_line, self._main_times, strict=True))
+
+    def _add_landings(self, new_on_main_line: Sequence[tuple[str, int]]) -> None:
+        """Lands each commit with the first main-line commit that reaches it, as a branch lands with its merge."""
+        landed = {landing.id for landing in self.landings}
+        for tip, time in new_on_main_line:
+            brought, pending = [], [tip]
+            while pending:
+                if (id := pending.pop()) in self._parents and id not in landed:
+                    landed.add(id)
+                    brought.append(Landing(id, time, is_merge=len(self._parents[id]) > 1))
+                    pending += self._parents[id]
+            brought.reverse()  # parents first, where dates tie
+            self.landings += sorted(brought, key=lambda landing: self._times[landing.id])
 
     def _read_head(self) -> str:
         """Empty where the branch has no commit yet."""
@@ -130,21 +145,21 @@ class Repository:
             self._text("rev-list", "-1", "--all", "--")  # fails if a branch is broken, rather than not yet begun
         return head
 
-    def _described(self, ids: Sequence[str]) -> list[str]:
+    def _describe(self, ids: Sequence[str]) -> list[str]:
         """Each commit's id, followed by what git says of it."""
         options = "-r -z --root --always --no-renames --encoding=UTF-8 --format=%x00%x00%x00%H%x00%ct%x00%ae%x00%B"
         output = self._text("diff-tree", "--stdin", *options.split(), stdin="".join(f"{id}\n" for id in ids))
         return re.split(r"\0\0\0([0-9a-f]{40,64})\0", output)[1:]
 
     def _content(self, blob: str, size: int) -> bytes:
-        found = self._ask(f"contents {blob}") == size
+        found = self._ask_reader(f"contents {blob}") == size
         assert self._reader and self._reader.stdout
         if not found or len(content := self._reader.stdout.read(size + 1)) <= size:
             self._stop_reader()
             raise RepositoryError(f"blob {blob} is damaged in {self.folder}")
         return content[:-1]
 
-    def _ask(self, command: str) -> int | None:
+    def _ask_reader(self, command: str) -> int | None:
         """The size of the blob, or None where it is missing."""
         if not self._reader:
             self._reader = start_read_only(self.folder, "cat-file", "--batch-command", stderr=subprocess.DEVNULL)
@@ -167,7 +182,7 @@ class Repository:
         try:
             output = read_only(self.folder, *arguments, stdin=stdin)
         except RepositoryError:
-            self.mend()
+            self.repair()
             output = read_only(self.folder, *arguments, stdin=stdin)
         return output.decode(errors="replace")
 

@@ -17,6 +17,7 @@ from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabula
 from connectors.transport import read_anonymously
 
 LISTING_PAGE = 5000
+SAMPLED_PAGES = 5
 WANTED = (
     "project,summary,description,issuetype,status,resolution,resolutiondate,priority,components,versions,labels,"
     "reporter,assignee,created,updated,security,issuelinks,attachment,comment"
@@ -30,9 +31,9 @@ class JiraTracker:
         self._rest = Rest(site)
         self._cloud = self._rest.cloud
         self.account: str | None = None
-        self._done: dict[str, bool] | None = None
+        self._done: dict[str, bool] | None = None  # by status id, whether the status ends an issue
         self.keys: tuple[str, ...] = (self.project,)
-        self._record: Json = {}  # the project's
+        self._project_record: Json = {}
         self._severity, self._severity_names = "", set[str]()
         self._shown_to_customers = False
         listed = ", ".join(json.dumps(name, ensure_ascii=False) for name in site.components)
@@ -45,11 +46,11 @@ class JiraTracker:
             except Refused as error:
                 raise self._rest.bad_credentials(str(error)) from None
         try:
-            self._record = self._rest.get(f"project/{self.project}", expand="projectKeys")
+            self._project_record = self._rest.get(f"project/{self.project}", expand="projectKeys")
         except Refused:
             raise NoProject(f"this account sees no project with the key {self.project!r}") from None
-        self.project = self._record.get("key", self.project)  # after a rename, the old key still finds it
-        self.keys = tuple(dict.fromkeys([self.project, *self._record.get("projectKeys", ()), *self.keys]))
+        self.project = self._project_record.get("key", self.project)  # after a rename, the old key still finds it
+        self.keys = tuple(dict.fromkeys([self.project, *self._project_record.get("projectKeys", ()), *self.keys]))
         if self._done is None:
             self._severity, self._severity_names = self._severity_field()
             self._done = {s["id"]: s["statusCategory"]["key"] == "done" for s in self._rest.get("status")}
@@ -67,17 +68,15 @@ class JiraTracker:
             except Refused:  # many sites keep their lists from anonymous callers
                 return []
 
-        kinds, severities = listed(f"project/{self.project}/statuses"), []
-        if self._severity:  # only an administrator may list a custom field's options, so they are read off issues
-            condition = f" AND cf[{self._severity.rpartition('_')[2]}] is not EMPTY"
-            pages = islice(self._search(condition, 0, fields=f"created,summary,{self._severity}"), 5)
-            severities = sorted({parse_issue(record, self._severity).severity for page in pages for record in page})
+        issue_types = listed(f"project/{self.project}/statuses")
         return Vocabulary(
-            severities=severities,
+            severities=self._severities_in_use(),
             priorities=[priority["name"] for priority in listed("priority")],
-            statuses={s["name"]: s["statusCategory"]["key"] == "done" for kind in kinds for s in kind["statuses"]},
+            statuses={
+                s["name"]: s["statusCategory"]["key"] == "done" for each in issue_types for s in each["statuses"]
+            },
             resolutions=[resolution["name"] for resolution in listed("resolution")],
-            kinds=[kind["name"] for kind in kinds],
+            kinds=[each["name"] for each in issue_types],
             components=sorted(self._active_components()),
             custom_fields={field["id"]: field["name"] for field in listed("field") if field.get("custom")},
         )
@@ -90,8 +89,8 @@ class JiraTracker:
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = f" AND updated >= {_epoch_minute(since)}" if since else ""
-        for records in self._search(recent, int(resume or 0), **self._in_full):
-            yield page_of(records, self._found, str(_filed(records[-1])))
+        for records in self._search(recent, int(resume or 0), **self._whole_issue_params):
+            yield page_of(records, self._from_search, str(_filing_minute(records[-1])))
 
     def listing(self, dated: bool = False) -> dict[str, datetime | None]:
         """Cloud gives pages fifty times as long to a search that asks for nothing but ids."""
@@ -100,7 +99,7 @@ class JiraTracker:
         return {r["id"]: moment(r["fields"]["updated"]) if dated else None for page in pages for r in page}
 
     def read(self, id: str) -> Issue | None:
-        issue = self._alone(lambda: self._fetch(id))
+        issue = self._read_alone(lambda: self._fetch(id))
         if not issue or issue.project != self.project or not self.site.covers(issue.components):
             return None
         if not self.site.jql:
@@ -123,13 +122,7 @@ class JiraTracker:
         return isinstance(reply, dict) and reply.get("id") == id
 
     def choices(self) -> Choices:
-        """The form for filing a bug shows what the project offers, to an account that may file one."""
-        offered: dict[str, tuple[str, ...]] = {}
-        kinds = [kind for kind in self._record.get("issueTypes", ()) if is_bug_type(kind["name"])]
-        with suppress(Refused):
-            for kind in sorted(kinds, key=lambda kind: kind["name"] != "Bug")[:1]:
-                form = self._rest.get(f"issue/createmeta/{self.project}/issuetypes/{kind['id']}", maxResults=200)
-                offered = {f["fieldId"]: _allowed(f) for f in form.get("fields") or form.get("values") or ()}
+        offered = self._bug_form()
         with suppress(Refused):
             offered["priority"] = offered.get("priority") or tuple(each["name"] for each in self._rest.get("priority"))
         return Choices(self._active_components(), offered.get(self._severity, ()), offered.get("priority", ()))
@@ -143,15 +136,17 @@ class JiraTracker:
     def post(self, issue: Issue, text: str) -> str:
         if self._shown_to_customers:
             raise Refused("Jira showed an internal comment to customers, so no more are posted")
-        kind, _, name = self.site.visibility.partition(":")
-        body = self._comment(text, {"type": kind, "value": name} if name else None)
+        role_or_group, _, name = self.site.visibility.partition(":")
+        body = self._comment_body(text, {"type": role_or_group, "value": name} if name else None)
         reply = self._rest.write("POST", f"issue/{int(issue.id)}/comment", data=body)
         self._shown_to_customers = self._service_desk and reply.get("jsdPublic") is True
         return str(reply["id"])
 
     def reword(self, issue: Issue, comment: Comment, text: str) -> None:
         path = f"issue/{int(issue.id)}/comment/{int(comment.id)}"
-        send = partial(self._rest.write, "PUT", path, data=self._comment(text, self._rest.get(path).get("visibility")))
+        send = partial(
+            self._rest.write, "PUT", path, data=self._comment_body(text, self._rest.get(path).get("visibility"))
+        )
         if self._cloud:
             with suppress(Refused):  # it may take an administrator to keep the edit from mailing the watchers
                 send(params={"notifyUsers": "false"})
@@ -162,27 +157,47 @@ class JiraTracker:
         """Lists are added to, so that nothing set meanwhile is lost."""
         update: Json = {"labels": [{"add": tag} for tag in edit.tags]} if edit.tags else {}
         for field, value in edit.fields.items():
-            named = {"value" if field == "severity" else "name": value}
-            update[self._severity if field == "severity" else field] = [
-                {"add" if field == "components" else "set": named}
-            ]
+            if field == "severity":
+                update[self._severity] = [{"set": {"value": value}}]
+            else:
+                update[field] = [{"add" if field == "components" else "set": {"name": value}}]
         self._rest.write("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update}))
 
     @property
     def _service_desk(self) -> bool:
-        return self._record.get("projectTypeKey") == "service_desk"
+        return self._project_record.get("projectTypeKey") == "service_desk"
 
     @property
-    def _in_full(self) -> dict[str, str]:
+    def _whole_issue_params(self) -> dict[str, str]:
         """The parameters that ask for whole issues. Without `failFast`, Cloud leaves out a field that it fails at."""
         fields = [WANTED, self._severity, "issuerestriction" if self._cloud else ""]
         strict = {"failFast": "true"} if self._cloud else {}
         return {"fields": ",".join(filter(None, fields)), "expand": "changelog", **strict}
 
-    def _active_components(self) -> tuple[str, ...]:
-        return tuple(each["name"] for each in self._record.get("components", ()) if not each.get("archived"))
+    def _severities_in_use(self) -> list[str]:
+        """Reads the severity field's values off issues, as only an administrator may list a custom field's options."""
+        if not self._severity:
+            return []
+        condition = f" AND cf[{self._severity.rpartition('_')[2]}] is not EMPTY"
+        pages = islice(self._search(condition, 0, fields=f"created,summary,{self._severity}"), SAMPLED_PAGES)
+        return sorted({parse_issue(record, self._severity).severity for page in pages for record in page})
 
-    def _comment(self, text: str, visibility: Json | None) -> str:
+    def _bug_form(self) -> dict[str, tuple[str, ...]]:
+        """Reads the values that the form for filing a bug offers, by field id. It takes the right to file one."""
+        bug_types = [each for each in self._project_record.get("issueTypes", ()) if is_bug_type(each["name"])]
+        if not bug_types:
+            return {}
+        chosen = next((each for each in bug_types if each["name"] == "Bug"), bug_types[0])
+        try:
+            form = self._rest.get(f"issue/createmeta/{self.project}/issuetypes/{chosen['id']}", maxResults=200)
+        except Refused:
+            return {}
+        return {field["fieldId"]: _allowed_values(field) for field in form.get("fields") or form.get("values") or ()}
+
+    def _active_components(self) -> tuple[str, ...]:
+        return tuple(each["name"] for each in self._project_record.get("components", ()) if not each.get("archived"))
+
+    def _comment_body(self, text: str, visibility: Json | None) -> str:
         properties: list[Json] = [{"key": "triage-bot", "value": {"marker": MARKER}}]
         if self._service_desk:
             properties.append({"key": INTERNAL, "value": {"internal": True}})
@@ -202,27 +217,45 @@ class JiraTracker:
     def _search(self, condition: str, filed_from: int, **params: object) -> Iterator[list[Json]]:
         """Orders by filing time, which no edit changes. Data Center restarts from the last issue's minute on
         each page, as its offsets shift when an issue leaves the results and may stop working past 10,000."""
+        search = self._search_cloud if self._cloud else self._search_data_center
+        try:
+            yield from filter(None, search(condition, filed_from, {"maxResults": PAGE} | params))
+        except Refused as error:
+            error.setting = "jql" if self.site.jql else "components" if self.site.components else error.setting
+            raise
+
+    def _search_cloud(self, condition: str, filed_from: int, params: Json) -> Iterator[list[Json]]:
+        """Pages through a search on Cloud, where each reply holds a token for the next page."""
         position: Json = {}
         while True:
-            bound = f" AND created >= {filed_from}" if filed_from else ""
-            jql = f"project = {json.dumps(self.project)}{self._filter}{condition}{bound} ORDER BY created ASC, key ASC"
-            try:
-                reply = self._search_page({"jql": jql, "maxResults": PAGE} | params | position)
-            except Refused as error:
-                error.setting = "jql" if self.site.jql else "components" if self.site.components else error.setting
-                raise
-            if records := reply["issues"]:
-                yield records
-            if self._cloud:
-                if not reply.get("nextPageToken"):
-                    return
-                position = {"nextPageToken": reply["nextPageToken"]}
-            elif not records or (seen := position.get("startAt", 0) + len(records)) >= reply["total"]:
+            reply = self._search_page({"jql": self._jql(condition, filed_from)} | params | position)
+            yield reply["issues"]
+            if not reply.get("nextPageToken"):
                 return
-            elif _filed(records[-1]) > filed_from:
-                filed_from, position = _filed(records[-1]), {}
-            else:
-                position = {"startAt": seen}
+            position = {"nextPageToken": reply["nextPageToken"]}
+
+    def _search_data_center(self, condition: str, filed_from: int, params: Json) -> Iterator[list[Json]]:
+        """Pages through a search on Data Center, starting it afresh from the minute in which the last issue was filed.
+
+        Offsets shift when an issue leaves the results, and may stop working past 10,000. They serve only where a
+        whole page was filed in one minute.
+        """
+        offset = 0
+        while True:
+            position = {"startAt": offset} if offset else {}
+            reply = self._search_page({"jql": self._jql(condition, filed_from)} | params | position)
+            records = reply["issues"]
+            yield records
+            offset += len(records)
+            if not records or offset >= reply["total"]:
+                return
+            if _filing_minute(records[-1]) > filed_from:
+                filed_from, offset = _filing_minute(records[-1]), 0
+
+    def _jql(self, condition: str, filed_from: int) -> str:
+        """Writes the query for a search. It orders by filing time, which no edit changes."""
+        bound = f" AND created >= {filed_from}" if filed_from else ""
+        return f"project = {json.dumps(self.project)}{self._filter}{condition}{bound} ORDER BY created ASC, key ASC"
 
     def _search_page(self, params: Json) -> Json:
         """One issue can fail a page of whole issues. The page then comes with their filing times alone."""
@@ -234,19 +267,19 @@ class JiraTracker:
                 raise
         return self._rest.get(path, **params | {"fields": "created"})
 
-    def _found(self, record: Json) -> Issue | None:
+    def _from_search(self, record: Json) -> Issue | None:
         """The issue behind a search's record. It is read by itself where the search left something out."""
         bare = record["fields"].keys() == {"created"}
         if bare or (self._privacy_field == "issuerestriction" and not record["fields"].get("issuerestriction")):
-            return self._alone(lambda: self._fetch(record["id"]))
-        return self._alone(lambda: self._whole(record))
+            return self._read_alone(lambda: self._fetch(record["id"]))
+        return self._read_alone(lambda: self._parse_whole(record))
 
-    def _alone(self, read: Callable[[], Issue | None]) -> Issue | None:
+    def _read_alone(self, read: Callable[[], Issue | None]) -> Issue | None:
         return read_alone(read, probe=lambda: self._rest.get("serverInfo"))
 
     def _fetch(self, id: str) -> Issue | None:
         try:
-            return self._whole(self._rest.get(f"issue/{int(id)}", **self._in_full))
+            return self._parse_whole(self._rest.get(f"issue/{int(id)}", **self._whole_issue_params))
         except Hidden:
             return None
         except BadCredentials:
@@ -262,32 +295,43 @@ class JiraTracker:
         """
         if not self._cloud or not self.signed_in:
             return None
-        return "issuerestriction" if self._record.get("simplified") else "security"
+        return "issuerestriction" if self._project_record.get("simplified") else "security"
 
-    def _whole(self, record: Json) -> Issue | None:
+    def _parse_whole(self, record: Json) -> Issue | None:
         """Fetches the comments and history that Jira cut short. None where the issue vanished meanwhile."""
-        fields, path = record["fields"], f"issue/{record['id']}"
+        fields = record["fields"]
         if is_restricted(fields):
             return parse_issue(record)
         if self._privacy_field and self._privacy_field not in fields:
             raise Unreadable("the tracker did not say whether it is restricted")
-        comments, changelog = fields.get("comment") or {"comments": []}, record.get("changelog") or {"histories": []}
-        # Data Center marks an internal note only in a property, which it leaves out of inline comments.
-        unmarked = self._service_desk and not self._cloud and comments["comments"]
         try:
-            if unmarked or len(comments["comments"]) < comments.get("total", 0):
-                fields["comment"] = self._rest.all(f"{path}/comment", "comments", expand="properties")
-            if len(changelog["histories"]) < changelog.get("total", 0):
-                if self._cloud:
-                    record["changelog"] = {"histories": self._rest.all(f"{path}/changelog", "values")}
-                else:
-                    record["changelog"] = self._rest.get(path, fields="created", expand="changelog")["changelog"]
+            self._complete_comments(record)
+            self._complete_history(record)
         except Hidden:
             return None
         return parse_issue(record, self._severity, self._done, self._severity_names)
 
+    def _complete_comments(self, record: Json) -> None:
+        """Puts all of an issue's comments into its record, if Jira cut them short or left out which are internal."""
+        inline = record["fields"].get("comment") or {"comments": []}
+        # Data Center marks an internal note only in a property, which it leaves out of inline comments.
+        unmarked = self._service_desk and not self._cloud and inline["comments"]
+        if unmarked or len(inline["comments"]) < inline.get("total", 0):
+            path = f"issue/{record['id']}/comment"
+            record["fields"]["comment"] = self._rest.all(path, "comments", expand="properties")
 
-def _allowed(field: Json) -> tuple[str, ...]:
+    def _complete_history(self, record: Json) -> None:
+        """Puts all of an issue's changelog into its record, if Jira cut it short."""
+        inline, path = record.get("changelog") or {"histories": []}, f"issue/{record['id']}"
+        if len(inline["histories"]) >= inline.get("total", 0):
+            return
+        if self._cloud:
+            record["changelog"] = {"histories": self._rest.all(f"{path}/changelog", "values")}
+        else:
+            record["changelog"] = self._rest.get(path, fields="created", expand="changelog")["changelog"]
+
+
+def _allowed_values(field: Json) -> tuple[str, ...]:
     options = (option for option in field.get("allowedValues", ()) if isinstance(option, dict))
     return tuple(option.get("name") or option.get("value", "") for option in options if not option.get("disabled"))
 
@@ -297,5 +341,5 @@ def _epoch_minute(when: datetime) -> int:
     return int(when.timestamp()) // 60 * 60_000
 
 
-def _filed(record: Json) -> int:
+def _filing_minute(record: Json) -> int:
     return _epoch_minute(moment(record["fields"]["created"]))

@@ -9,6 +9,7 @@ from connectors.accounts import is_programs_name
 from connectors.issue import Attachment, Change, Comment, Issue
 from connectors.tracker import Json, moment
 
+# From a field's name in the changelog to the `Issue` attribute.
 CHANGED_FIELDS = {
     "summary": "summary",
     "description": "description",
@@ -24,7 +25,7 @@ CHANGED_FIELDS = {
 # Export files do not say which category an earlier status belonged to.
 USUALLY_DONE = ("resolved", "closed", "done", "verified", "released", "cancelled", "canceled", "rejected")
 NO_PRIORITY = ("none", "undefined")
-INTERNAL = "sd.public.comment"
+INTERNAL = "sd.public.comment"  # the comment property that marks a service desk's internal note
 
 
 def parse_issue(
@@ -36,18 +37,15 @@ def parse_issue(
     """
     fields = record["fields"]
     status = fields.get("status") or {}
-    if "statusCategory" in status:
-        resolved = status["statusCategory"].get("key") == "done"
-    else:
-        resolved = bool(fields.get("resolution")) or _name(status).lower() in USUALLY_DONE
+    resolved = _is_resolved(fields)
     done = {**(done or {}), str(status.get("id")): resolved}
     comments = fields.get("comment") or []
+    comments = comments["comments"] if isinstance(comments, dict) else comments
     changelog = record.get("changelog")
-    whole = changelog is not None and len(changelog["histories"]) >= changelog.get("total", 0)
+    has_whole_history = changelog is not None and len(changelog["histories"]) >= changelog.get("total", 0)
     histories = changelog["histories"] if changelog else []
     severity = _name(fields.get(severity_field))
     names = severity_names or (_likely_names(histories, severity) if severity_field else ())
-    comments = comments["comments"] if isinstance(comments, dict) else comments
     users = [fields.get("reporter") or fields.get("creator"), *(each.get("author") for each in (*comments, *histories))]
     return Issue(
         id=str(int(record["id"])),
@@ -69,18 +67,11 @@ def parse_issue(
         components=_names(fields.get("components")),
         versions=_names(fields.get("versions")),
         keywords=_names(fields.get("labels")),
-        duplicate_of=tuple(
-            _key(link["outwardIssue"])
-            for link in fields.get("issuelinks") or ()
-            if "duplicat" in _name(link.get("type")).lower() and "outwardIssue" in link
-        ),
+        duplicate_of=_originals(fields),
         restricted=is_restricted(fields),
         comments=tuple(map(_comment, comments)),
-        attachments=tuple(
-            Attachment(_name(entry.get("filename")), _name(entry.get("mimeType")), moment(entry["created"]))
-            for entry in fields.get("attachment") or ()
-        ),
-        history=tuple(_changes(histories, severity_field, names, done)) if whole else None,
+        attachments=tuple(map(_attachment, fields.get("attachment") or ())),
+        history=tuple(_changes(histories, severity_field, names, done)) if has_whole_history else None,
         programs=tuple(sorted({account(user) for user in users if user and _is_program(user)})),
     )
 
@@ -94,6 +85,24 @@ def is_restricted(fields: Json) -> bool:
 def account(user: Json | None) -> str:
     """Cloud has `accountId`; Data Center has a lasting `key` and a changeable `name`."""
     return str(next((user[name] for name in ("accountId", "key", "name") if user and user.get(name)), ""))
+
+
+def _is_resolved(fields: Json) -> bool:
+    """Whether an issue is resolved, by its status's category or, in an export without one, by the usual signs."""
+    status = fields.get("status") or {}
+    if "statusCategory" in status:
+        return bool(status["statusCategory"].get("key") == "done")
+    return bool(fields.get("resolution")) or _name(status).lower() in USUALLY_DONE
+
+
+def _originals(fields: Json) -> tuple[str, ...]:
+    """Gives the keys of the issues that this one is linked to as a duplicate."""
+    links = (link for link in fields.get("issuelinks") or () if "duplicat" in _name(link.get("type")).lower())
+    return tuple(_key(link["outwardIssue"]) for link in links if "outwardIssue" in link)
+
+
+def _attachment(entry: Json) -> Attachment:
+    return Attachment(_name(entry.get("filename")), _name(entry.get("mimeType")), moment(entry["created"]))
 
 
 def _is_program(user: Json) -> bool:
@@ -143,9 +152,9 @@ def _likely_names(histories: list[Json], severity: str) -> set[str]:
     items = (item for entry in _in_order(histories) for item in entry["items"])
     last = {item["field"]: item.get("toString") for item in items if item.get("fieldtype") == "custom"}
     matching = {name for name, value in last.items() if severity and value == severity}
-    return {name for name in matching if "severity" in name.lower()} or (
-        matching if len(matching) == 1 else {"severity"}
-    )
+    if named_so := {name for name in matching if "severity" in name.lower()}:
+        return named_so
+    return matching if len(matching) == 1 else {"severity"}
 
 
 def _changed_field(item: Json, severity_field: str, severity_names: Collection[str]) -> str:
@@ -164,21 +173,27 @@ def _changes(
         when, who = moment(entry["created"]), account(entry.get("author"))
         for item in entry["items"]:
             name = _changed_field(item, severity_field, severity_names)
-            removed, added = _name(item.get("fromString")), _name(item.get("toString"))
-            if name == "status":
-                before, after = (
-                    "resolved" if done.get(str(item.get(end)), text.lower() in USUALLY_DONE) else "open"
-                    for end, text in (("from", removed), ("to", added))
-                )
-                if before != after:
-                    yield Change(when, who, "state", before, after)
-            elif name == "labels":  # the whole list each time
-                old, new = set(removed.split()), set(added.split())
-                yield from (Change(when, who, "keywords", label, "") for label in sorted(old - new))
-                yield from (Change(when, who, "keywords", "", label) for label in sorted(new - old))
-            elif name == "assignee":
-                yield Change(when, who, name, _name(item.get("from")), _name(item.get("to")))
-            elif name == "priority":
-                yield Change(when, who, name, _priority(removed), _priority(added))
-            elif name in CHANGED_FIELDS:
-                yield Change(when, who, CHANGED_FIELDS[name], removed, added)
+            yield from (Change(when, who, *edit) for edit in _edits(item, name, done))
+
+
+def _edits(item: Json, name: str, done: Mapping[str, bool]) -> Iterator[tuple[str, str, str]]:
+    """Reads one changelog item of the field `name` as edits: an `Issue` attribute, what it lost and what it gained."""
+    removed, added = _name(item.get("fromString")), _name(item.get("toString"))
+    if name == "status":
+        before, after = _state(item.get("from"), removed, done), _state(item.get("to"), added, done)
+        if before != after:
+            yield "state", before, after
+    elif name == "labels":  # the whole list each time
+        old, new = set(removed.split()), set(added.split())
+        yield from (("keywords", label, "") for label in sorted(old - new))
+        yield from (("keywords", "", label) for label in sorted(new - old))
+    elif name == "assignee":
+        yield name, _name(item.get("from")), _name(item.get("to"))
+    elif name == "priority":
+        yield name, _priority(removed), _priority(added)
+    elif name in CHANGED_FIELDS:
+        yield CHANGED_FIELDS[name], removed, added
+
+
+def _state(status_id: object, status_name: str, done: Mapping[str, bool]) -> str:
+    return "resolved" if done.get(str(status_id), status_name.lower() in USUALLY_DONE) else "open"

@@ -5,18 +5,18 @@ from urllib.parse import quote
 
 from connectors.note import Citation, FileName, Quote, Span, one_line
 
-ACTIVE = re.compile(
+MARKUP = re.compile(
     r"[\[\]{}!|]"  # mentions, links, macros, images, tables
     r"|(?<![^\W_])[*_+^~-]|[*_+^~-](?![^\W_])|\?(?=\?)"  # text effects, which start and end at a word's edge
     r"|\((?=(?:[ynixz/!?+*-]|on|off|\*[rgby]|flag|flagoff)\))"  # emoticons in brackets
 )
 # A backslash before these would show, so an invisible word joiner after them breaks the emoticon or bare URL.
-JOINED = re.compile(r"[:;](?=-?[()PpD]|//)")
+EMOTICON_OR_URL = re.compile(r"[:;](?=-?[()PpD]|//)")
 ENDS_A_LINK = re.compile(r"[\[\]|]")
 
 
 def _escape(text: str) -> str:
-    return ACTIVE.sub(r"\\\g<0>", JOINED.sub("\\g<0>\u2060", text.replace("\\", "/")))
+    return MARKUP.sub(r"\\\g<0>", EMOTICON_OR_URL.sub("\\g<0>\u2060", text.replace("\\", "/")))
 
 
 def render_span(span: Span) -> str:

@@ -25,41 +25,40 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
         return Reply("<html>Not found</html>", 404)
     if key and key != sandbox.token:
         return _error(400, 306, "The API key you specified is invalid. Please check that you typed it correctly.")
+    return _route(sandbox, request, path, signed_in=bool(key))
+
+
+def _route(sandbox: Sandbox, request: Request, path: str, signed_in: bool) -> Reply:
     if path == "version":
         return Reply({"version": "5.2"})
     if path == "time":
         return Reply({"db_time": _time(sandbox.now()), "web_time": _time(sandbox.now())})
     if path == "valid_login":
-        return Reply({"result": bool(key) and request.get("login") == sandbox.account})
+        return Reply({"result": signed_in and request.get("login") == sandbox.account})
     if path == "product":
-        names = (
-            {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
-            if sandbox.admits(bool(key))
-            else ()
-        )
-        components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
-        wanted = (name for name in names if name.lower() == request.get("names", name).lower())
-        return Reply({"products": [{"name": name, "components": components} for name in wanted]})
+        return Reply({"products": _products(sandbox, request) if sandbox.admits(signed_in) else []})
     if path == "user":
         return Reply({"users": [{"groups": [] if "edit" in sandbox.denied else [{"name": "editbugs"}]}]})
     if (found := re.fullmatch(r"field/bug/(\w+)/values", path)) and found[1] in LISTED:
         return Reply({"values": sandbox.offered(LISTED[found[1]])})
-    if (found := re.fullmatch(r"editcomments/comment/(\d+)", path)) and sandbox.comments_are_editable and key:
+    if (found := re.fullmatch(r"editcomments/comment/(\d+)", path)) and sandbox.comments_are_editable and signed_in:
         id = next(bug.id for bug in sandbox.issues.values() if found[1] in (comment.id for comment in bug.comments))
         return Reply({"text": sandbox.reword(id, found[1], request.body["new_comment"]).text})
     if path.startswith("field/bug"):
-        return Reply(
-            {
-                "fields": [
-                    field for field in _fields(sandbox) if path.removeprefix("field/bug") in ("", f"/{field['name']}")
-                ]
-            }
-        )
+        wanted = [field for field in _fields(sandbox) if path in ("field/bug", f"field/bug/{field['name']}")]
+        return Reply({"fields": wanted})
     if path == "bug":
-        return _search(sandbox, request, bool(key))
+        return _search(sandbox, request, signed_in)
     if found := re.fullmatch(r"bug/(\d+)(?:/(comment|history|attachment))?", path):
-        return _bugs(sandbox, request, [found[1], *request.query.get("ids", [])], found[2], bool(key))
+        return _bugs(sandbox, request, [found[1], *request.query.get("ids", [])], found[2], signed_in)
     return _error(404, 32614, f"A REST API resource was not found for '{request.method} /{path}'.")
+
+
+def _products(sandbox: Sandbox, request: Request) -> list[Json]:
+    names = {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
+    components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
+    wanted = (name for name in names if name.lower() == request.get("names", name).lower())
+    return [{"name": name, "components": components} for name in wanted]
 
 
 def _fields(sandbox: Sandbox) -> list[Json]:

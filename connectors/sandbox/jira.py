@@ -41,9 +41,9 @@ def _in_english(request: Request) -> bool:
 def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     path = request.path.removeprefix("/rest/api/2/")
     if path == "serverInfo":
-        kind, version = ("Cloud", [1001, 0, 0]) if records.cloud else ("Server", [10, 3, 0])
+        deployment, version = ("Cloud", [1001, 0, 0]) if records.cloud else ("Server", [10, 3, 0])
         clock = {"serverTime": timestamp(sandbox.now())} if records.signed_in else {}
-        return Reply({"deploymentType": kind, "versionNumbers": version, **clock})
+        return Reply({"deploymentType": deployment, "versionNumbers": version, **clock})
     if path == "myself":
         return Reply(records.user(sandbox.account)) if records.signed_in else _error(401, "You are not authenticated.")
     if path == "status":
@@ -73,15 +73,22 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     if path == ("search/jql" if records.cloud else "search"):
         return _search(sandbox, request, records)
     if found := re.fullmatch(r"issue/([\w-]+)(?:/(comment|changelog))?(?:/(\d+))?", path):
-        issue = sandbox.issues.get(found[1]) or next((i for i in sandbox.issues.values() if i.key == found[1]), None)
-        if issue and sandbox.sees(issue, records.signed_in):
-            if issue.id in sandbox.broken:
-                return _error(sandbox.broken[issue.id], "The issue could not be loaded.")
-            if found[3]:
-                return _comment(sandbox, request, records, issue, found[3])
-            return _issue(sandbox, request, records, issue, found[2])
-        return _error(404, "Issue does not exist or you do not have permission to see it.")
+        return _route_issue(sandbox, request, records, *found.groups())
     return _error(404, "No such resource.")
+
+
+def _route_issue(
+    sandbox: Sandbox, request: Request, records: Records, id_or_key: str, part: str | None, comment_id: str | None
+) -> Reply:
+    """Answers a request under `issue/`, if the caller may see the issue."""
+    issue = sandbox.issues.get(id_or_key) or next((i for i in sandbox.issues.values() if i.key == id_or_key), None)
+    if not issue or not sandbox.sees(issue, records.signed_in):
+        return _error(404, "Issue does not exist or you do not have permission to see it.")
+    if issue.id in sandbox.broken:
+        return _error(sandbox.broken[issue.id], "The issue could not be loaded.")
+    if comment_id:
+        return _comment(sandbox, request, records, issue, comment_id)
+    return _issue(sandbox, request, records, issue, part)
 
 
 def _project(sandbox: Sandbox, request: Request, records: Records) -> Json:
@@ -167,12 +174,7 @@ def _issue(sandbox: Sandbox, request: Request, records: Records, issue: Issue, p
     if request.method == "PUT":
         return _update(sandbox, issue, request.body["update"])
     if request.method == "POST":
-        if not 0 < len(request.body.get("body", "").strip()) <= LONGEST_COMMENT:
-            return _error(400, f"The comment must hold between 1 and {LONGEST_COMMENT} characters.")
-        internal = any(p["key"] == INTERNAL and p["value"]["internal"] for p in request.body.get("properties", ()))
-        private = (internal and sandbox.service_desk) or "visibility" in request.body
-        comment = sandbox.comment(issue.id, request.body["body"], sandbox.account, private)
-        return Reply(records.comment(comment, request), 201)
+        return _add_comment(sandbox, request, records, issue)
     start, size = int(request.get("startAt", "0")), min(int(request.get("maxResults", "100")), sandbox.page_size)
     if part == "comment":
         return Reply(records.comments(issue, request, start, size))
@@ -183,6 +185,15 @@ def _issue(sandbox: Sandbox, request: Request, records: Records, issue: Issue, p
         place = {"startAt": start, "maxResults": size, "total": len(entries), "isLast": start + size >= len(entries)}
         return Reply(place | {"values": entries[start : start + size]})
     return Reply(records.issue(issue, request, in_search=False))
+
+
+def _add_comment(sandbox: Sandbox, request: Request, records: Records, issue: Issue) -> Reply:
+    if not 0 < len(request.body.get("body", "").strip()) <= LONGEST_COMMENT:
+        return _error(400, f"The comment must hold between 1 and {LONGEST_COMMENT} characters.")
+    internal = any(p["key"] == INTERNAL and p["value"]["internal"] for p in request.body.get("properties", ()))
+    private = (internal and sandbox.service_desk) or "visibility" in request.body
+    comment = sandbox.comment(issue.id, request.body["body"], sandbox.account, private)
+    return Reply(records.comment(comment, request), 201)
 
 
 def _error(status: int, message: str) -> Reply:

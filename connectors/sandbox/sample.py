@@ -1,7 +1,7 @@
 """Sample data: a made-up text editor, with generated bugs and a git repository that fixes them."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,6 +19,7 @@ THINGS = {
     "Printing": "spooler paper duplex toner header watermark collate booklet landscape tray preview".split(),
 }
 ACTIONS = ("open", "reset", "resize", "rename", "refresh", "export", "toggle", "restore")
+REOPENED_ACTIONS = ("reset", "restore", "export", "rename")  # the first fix of such a bug does not hold
 # What goes wrong, and the severity and priority that triagers then give it.
 SYMPTOMS = (
     ("crashes", "The application crashes and I lose my changes.", "critical", "Highest"),
@@ -59,36 +60,34 @@ def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
     files = {_path(area, thing): _source(area, thing) for area, things in THINGS.items() for thing in things}
     commits = [(start - timedelta(days=30), "Sample data: the first version", dict(files))]
     for number in range(1, bugs + 1):
-        area, action, filed = chance.choice(list(THINGS)), chance.choice(ACTIONS), start + timedelta(days=number)
-        thing, (symptom, detail, severity, priority) = chance.choice(THINGS[area]), chance.choice(SYMPTOMS)
-        summary = f"The {thing} {symptom} on {action}"
-        text = f"Steps to reproduce: in the {area.lower()}, {action} the {thing}. {detail}"
-        text += f"\n\n{_trace(area, thing, action)}" if symptom == "crashes" else ""
-        labels = {"components": (area,), "severity": severity, "priority": priority}
-        if number % 6 == 0:
-            summary, text, labels = chance.choice(VAGUE), "No idea why.", DEFAULTS
-        reporter = f"reporter-{chance.randrange(8)}@example.org"
-        issue = sandbox.file(summary, text, **DEFAULTS, created=filed, updated=filed, reporter=reporter)
-        steps: list[dict[str, Any]] = [labels, {"state": "resolved", "resolution": "FIXED"}]
-        if action in ("reset", "restore", "export", "rename"):
-            steps += [{"state": "open", "resolution": ""}, steps[-1]]
-        for hours, fields in enumerate(steps, 1):
-            issue = edited(issue, filed + timedelta(hours=4 * hours), "triager@example.org", **fields)
-        sandbox.add(issue)
-        files[_path(area, thing)] += f"// revision {number}\n"
+        issue, path = _add_fixed_bug(sandbox, chance, start + timedelta(days=number), vague=number % 6 == 0)
+        files[path] += f"// revision {number}\n"
         name = f"Bug {issue.key}" if dialect == "bugzilla" else issue.key
-        commits.append(
-            (filed + timedelta(hours=6), f"{name}: {summary}", {_path(area, thing): files[_path(area, thing)]})
-        )
+        commits.append((issue.created + timedelta(hours=6), f"{name}: {issue.summary}", {path: files[path]}))
     repository.mkdir(parents=True)
     git(repository, "init", "--quiet", "--bare", "--initial-branch=main")
-    git(
-        repository,
-        "fast-import",
-        "--quiet",
-        stdin="".join(part for commit in commits for part in commit_commands(*commit)),
-    )
+    commands = "".join(part for commit in commits for part in commit_commands(*commit))
+    git(repository, "fast-import", "--quiet", stdin=commands)
     return Sample(sandbox, repository)
+
+
+def _add_fixed_bug(sandbox: Sandbox, chance: random.Random, filed: datetime, vague: bool) -> tuple[Issue, str]:
+    """Adds a random bug that was triaged and fixed, and gives it with the path of the file at fault."""
+    area, action = chance.choice(list(THINGS)), chance.choice(ACTIONS)
+    thing, (symptom, detail, severity, priority) = chance.choice(THINGS[area]), chance.choice(SYMPTOMS)
+    summary = f"The {thing} {symptom} on {action}"
+    text = f"Steps to reproduce: in the {area.lower()}, {action} the {thing}. {detail}"
+    text += f"\n\n{_trace(area, thing, action)}" if symptom == "crashes" else ""
+    labels = {"components": (area,), "severity": severity, "priority": priority}
+    if vague:
+        summary, text, labels = chance.choice(VAGUE), "No idea why.", DEFAULTS
+    reporter = f"reporter-{chance.randrange(8)}@example.org"
+    issue = sandbox.file(summary, text, **DEFAULTS, created=filed, updated=filed, reporter=reporter)
+    fix, reopen = {"state": "resolved", "resolution": "FIXED"}, {"state": "open", "resolution": ""}
+    steps: list[Mapping[str, Any]] = [labels, fix, reopen, fix] if action in REOPENED_ACTIONS else [labels, fix]
+    for number, fields in enumerate(steps, 1):
+        issue = edited(issue, filed + timedelta(hours=4 * number), "triager@example.org", **fields)
+    return sandbox.add(issue), _path(area, thing)
 
 
 def commit_commands(when: datetime, message: str, files: dict[str, str], parent: str = "") -> Iterator[str]:
