@@ -1,4 +1,4 @@
-"""Opening the benchmark corpora as projects.
+"""Opens the benchmark corpora as projects.
 
 A corpus is `NAME.issues.jsonl.gz`, with `NAME.fixes.jsonl.gz` for scoring, and is named as NAME or NAME=GIT_FOLDER.
 """
@@ -24,13 +24,15 @@ from models.training import Training
 
 @dataclass(frozen=True)
 class Corpus:
+    """A benchmark corpus opened as a project. `cut` divides its older issues from those that are scored."""
+
     name: str
     workspace: Workspace
     project: Project
     cut: datetime
 
     def older_part(self) -> Training:
-        """Settings and built-in weights come from this part alone."""
+        """Sets up training on the issues before the cut. Settings and built-in weights come from these alone."""
         return self.training(self.cut)
 
     def training(self, as_of: datetime | None = None) -> Training:
@@ -46,6 +48,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def open_corpus(arguments: argparse.Namespace, given: str) -> Corpus:
+    """Opens the corpus that the command line names, and imports its issues on first use."""
     name, _, repository = given.partition("=")
     export = arguments.folder / f"{name}.issues.jsonl.gz"
     key = next(record.project for record in read_export(export) if isinstance(record, Issue))
@@ -68,4 +71,5 @@ def tracker_kind(export: Path) -> str:
 
 
 def print_row(*cells: object) -> None:
+    """Prints one row of a Markdown table."""
     print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)

@@ -1,4 +1,4 @@
-"""The linker against each corpus's own list of fixes, with a sample of the links that it adds."""
+"""Measures the linker against each corpus's own list of fixes, and prints a sample of the links that it adds."""
 
 import gzip
 import json

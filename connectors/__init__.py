@@ -1,1 +1,1 @@
-"""The outside world as plain records: trackers, export files and git."""
+"""This package reads the outside world into plain records: trackers, export files and git repositories."""

@@ -1,4 +1,4 @@
-"""Telling a program's account from a person's by its name."""
+"""Tells a program's account from a person's by its name."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Results that are costly to compute and never change."""
+"""Keeps results that are costly to compute and never change, so that each is computed once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
@@ -10,12 +10,20 @@ SAVE_EVERY = 256
 
 
 class Cache(Protocol):
-    def get(self, kind: str, keys: Sequence[str]) -> dict[str, bytes]: ...
+    """A lasting store of bytes by key.
+
+    `kind` names the analysis that the values come from. An analysis needs a new name whenever its output changes.
+    """
+
+    def get(self, kind: str, keys: Sequence[str]) -> dict[str, bytes]:
+        """Gives the values that are stored, and leaves out the keys that have none."""
 
     def put(self, kind: str, values: Mapping[str, bytes]) -> None: ...
 
 
 class NoCache:
+    """A cache that stores nothing, so that everything is computed afresh."""
+
     def get(self, kind: str, keys: Sequence[str]) -> dict[str, bytes]:
         return {}
 
@@ -24,13 +32,17 @@ class NoCache:
 
 
 class Memo(Generic[T]):
-    """Holds in memory what was last asked for, and asks the cache only for the rest."""
+    """An in-memory layer over a cache, for a caller that asks again and again for nearly the same keys.
+
+    It holds the values that were last asked for, and asks the cache only for the rest.
+    """
 
     def __init__(self, cache: Cache, kind: str, compute: Callable[[T], bytes]) -> None:
         self._cache, self._kind, self._compute = cache, kind, compute
         self._held: dict[str, bytes] = {}
 
     def of(self, keys: Sequence[str], items: Sequence[T]) -> list[bytes]:
+        """Gives the value for each item, and computes those that are not stored under the item's key."""
         held = self._held
         new = {key: item for key, item in zip(keys, items, strict=True) if key not in held}
         held |= cached(self._cache, self._kind, new, lambda missing: ((k, self._compute(new[k])) for k in missing))
@@ -43,7 +55,10 @@ class Memo(Generic[T]):
 def cached(
     cache: Cache, kind: str, keys: Iterable[str], compute: Callable[[list[str]], Iterable[tuple[str, bytes]]]
 ) -> dict[str, bytes]:
-    """Computes what is missing, saving as it goes so that interrupted work is kept."""
+    """Gives the value for each key, from the cache or else from `compute`, which is handed the missing keys.
+
+    New values are saved in batches, so that interrupted work is kept.
+    """
     wanted = list(dict.fromkeys(keys))
     found = cache.get(kind, wanted) if wanted else {}
     if missing := [key for key in wanted if key not in found]:

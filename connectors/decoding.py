@@ -1,4 +1,4 @@
-"""Turning a file's bytes into text, for export files, the configuration and drafts alike."""
+"""Turns a file's bytes into text, for export files, the configuration and drafts alike."""
 
 import chardet
 

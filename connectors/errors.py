@@ -1,14 +1,16 @@
-"""Failures whose message is written for the person running the bot."""
+"""These errors have messages that are written for the person who runs the bot."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(Exception):
-    """Something that the user can put right. It is shown as one line, without a traceback."""
+    """Something is wrong that the user can put right. It is shown as one line, without a traceback."""
 
 
 class RepositoryError(InputError):
+    """A git repository cannot be read or fetched."""
+
     pass
 
 
@@ -17,7 +19,7 @@ class DamagedModel(InputError):
 
 
 class TrackerError(InputError):
-    """`setting` names the configuration key most likely at fault."""
+    """A request to the tracker failed. `setting` names the configuration key most likely at fault."""
 
     def __init__(self, message: str, setting: str = "url") -> None:
         super().__init__(message)
@@ -25,6 +27,8 @@ class TrackerError(InputError):
 
 
 class BadCredentials(TrackerError):
+    """The tracker refused the token, or wants one where there is none."""
+
     def __init__(self, message: str, setting: str = "token_env") -> None:
         super().__init__(message, setting)
 
@@ -37,7 +41,10 @@ class NoProject(TrackerError):
 
 
 class Unavailable(TrackerError):
-    """A fault that may pass. After a write it leaves the outcome unknown, unless the request was `turned_away`."""
+    """The tracker gave no usable answer, and may give one later. `retry_after` is the seconds that it asked for.
+
+    After a write this leaves the outcome unknown, unless a rate limit `turned_away` the request.
+    """
 
     def __init__(self, message: str, retry_after: float = 0, turned_away: bool = False) -> None:
         super().__init__(message)
@@ -49,7 +56,7 @@ class ServerFault(Unavailable):
 
 
 class Throttled(Unavailable):
-    """The tracker turned away every attempt at a read, and did not say for how long it would."""
+    """A rate limit turned away every attempt at a read, and the tracker did not say how long to wait."""
 
 
 class Unreadable(TrackerError):
@@ -65,7 +72,7 @@ class Hidden(Refused):
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """A hint to put after a message, or nothing."""
+    """Suggests the choice closest to a misspelt word, as " (did you mean X?)". It is empty if none is close."""
     spelt = {choice.lower(): choice for choice in sorted(choices)}
     close = get_close_matches(word.lower(), spelt, 1)
     return f" (did you mean {spelt[close[0]]}?)" if close else ""

@@ -1,4 +1,4 @@
-"""An issue with its history, and the one place that rewinds it."""
+"""Defines an issue with its history, the same for every tracker, and rewinds it to an earlier moment."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ FIXED = frozenset({"fixed", "done", "resolved", "implemented", "complete", "comp
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """One edit of an `Issue` attribute. On a list field it removes one item, adds one, or both."""
+    """A record of one edit of an `Issue` attribute. On a list field it removes one item, adds one, or both."""
 
     when: datetime
     who: str
@@ -32,6 +32,8 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Comment:
+    """A comment as it stands on an issue in the tracker. What the bot is about to say is a `Note`."""
+
     id: str
     author: str
     created: datetime
@@ -48,7 +50,10 @@ class Attachment:
 
 @dataclass(frozen=True, slots=True)
 class Issue:
-    """An unset field is empty. `history` is oldest first, and None where the source did not give all of it."""
+    """A bug report or other issue, as a tracker or an export file last showed it.
+
+    A field that is not set is empty. `history` is oldest first, and None where the source did not give all of it.
+    """
 
     id: str  # survives moves and renames
     key: str  # what people call it
@@ -85,7 +90,7 @@ class Issue:
 
     @property
     def is_fixed(self) -> bool:
-        """Some Jira workflows finish an issue without setting a resolution."""
+        """Whether it was resolved as fixed. A blank resolution counts, as some Jira workflows never set one."""
         return self.state == "resolved" and (not self.resolution or self.resolution.lower() in FIXED)
 
     @property
@@ -94,12 +99,16 @@ class Issue:
 
     @property
     def resolved(self) -> datetime | None:
-        """When it was last resolved; failing any record of that, when it last changed."""
+        """The time at which it was last resolved, or None while it is open.
+
+        Where nothing records that time, the time of its last change stands in.
+        """
         if self.state == "open":
             return None
         return max((change.when for change in self.changes("state")), default=self.resolved_at or self.updated)
 
     def changes(self, *fields: str) -> list[Change]:
+        """Lists the edits of these attributes, oldest first. It is empty where the history is unknown."""
         return [change for change in self.history or () if change.field in fields]
 
 

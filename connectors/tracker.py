@@ -1,4 +1,4 @@
-"""What the bot needs from a tracker."""
+"""Defines what the bot needs from a tracker's client, and the steps that all clients share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ FILLABLE = ("components", "severity", "priority")
 
 @dataclass(frozen=True)
 class Site:
+    """The settings that a client needs: where the tracker is, how to sign in, and what to read."""
+
     url: str
     token: str = field(default="", repr=False)
     user: str = ""
@@ -34,7 +36,10 @@ class Site:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A project's values, in the tracker's order but for Jira's severities. What is kept from the account is empty."""
+    """The values that a project's fields can have, which `bot init` and `bot doctor` check the mappings against.
+
+    They come in the tracker's order, except for Jira's severities. A list that the account may not read is empty.
+    """
 
     severities: list[str]
     priorities: list[str]
@@ -56,7 +61,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Rights:
-    """None where the tracker does not tell."""
+    """What the bot's account may do in a project. A right is None where the tracker does not tell."""
 
     comment: bool | None
     edit: bool | None
@@ -64,7 +69,11 @@ class Rights:
 
 @dataclass(frozen=True)
 class Edit:
-    """Values for blank fields, by `Issue` attribute, and Jira labels or Bugzilla whiteboard tags to add."""
+    """A change that the bot makes to an issue.
+
+    `fields` maps blank `FILLABLE` attributes to their new values. `tags` are added as Jira labels or Bugzilla
+    whiteboard tags.
+    """
 
     fields: dict[str, str]
     tags: tuple[str, ...]
@@ -75,38 +84,47 @@ class Edit:
 
 @dataclass(frozen=True)
 class Page:
+    """One batch of the issues that `Tracker.changed` finds."""
+
     issues: list[Issue]
     unreadable: dict[str, str]  # id to the reason
     resume: str  # continues an interrupted scan after this page
 
 
 class Tracker(Protocol):
-    """One project on one tracker."""
+    """A client for one project on one tracker. Its methods raise a `TrackerError` when a request fails."""
 
     signed_in: bool  # whether the site has a token; without one the client is anonymous and can only read
     account: str | None  # the bot's own, as issues name it, where the tracker tells
     keys: tuple[str, ...]  # the project's present key or name, then any earlier ones that the tracker remembers
 
     def check_in(self) -> datetime:
-        """Verifies the credentials and the project, and gives the tracker's own time."""
+        """Verifies the credentials and the project, and gives the tracker's own time. Call it before the others."""
 
     def projects(self) -> dict[str, str]:
-        """The key and name of each that the account sees. This alone needs no `check_in`."""
+        """Maps the key of each project that the account sees to its name. This alone needs no `check_in`."""
 
     def vocabulary(self) -> Vocabulary: ...
 
     def rights(self) -> Rights: ...
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
-        """Whole issues that changed at or after `since`."""
+        """Gives the issues that changed at or after `since`, each with its comments and history.
+
+        Without `since` it gives all of them. `resume` is that of the last page of an interrupted scan.
+        """
 
     def listing(self, dated: bool = False) -> dict[str, datetime | None]:
-        """The id of every issue that a search finds, with when it last changed if that is cheap, or `dated`."""
+        """Lists the id of every issue that a search finds, to show which ones have appeared or gone.
+
+        Each id maps to the time of the issue's last change. Where that is costly it is None, unless `dated` is set.
+        """
 
     def read(self, id: str) -> Issue | None:
-        """The issue right now, not through search. None where it is deleted, hidden or outside the project.
+        """Fetches one issue as it is right now, whereas a search may lag.
 
-        It raises `Unreadable` for a fault of this issue alone.
+        It gives None where the issue is deleted, hidden or outside the project, and raises `Unreadable` for a fault of
+        this issue alone.
         """
 
     def has_left(self, id: str) -> bool:
@@ -118,28 +136,32 @@ class Tracker(Protocol):
     def choices(self) -> Choices: ...
 
     def is_own(self, account: str) -> bool:
-        """Whether it is the account that the bot is signed in as."""
+        """Whether `account` is the one that the bot is signed in as."""
 
     def own_comment(self, issue: Issue) -> Comment | None:
-        """A comment by this account that carries the bot's marker."""
+        """Finds the bot's comment on an issue: one by its account that carries its marker."""
 
     def reword(self, issue: Issue, comment: Comment, text: str) -> None:
         """Replaces the text of the bot's own comment. It raises `Refused` where the tracker does not allow that."""
 
     def post(self, issue: Issue, text: str) -> str:
-        """Sends one request, never repeated, and gives the comment's id."""
+        """Adds a comment to an issue, and gives the comment's id. It sends one request, which is never repeated."""
 
     def edit(self, issue: Issue, edit: Edit) -> None:
-        """Sends one request, never repeated."""
+        """Fills an issue's fields and adds its tags. It sends one request, which is never repeated."""
 
 
 def moment(text: str) -> datetime:
+    """Parses an ISO 8601 time into UTC. A time that states no zone is taken as UTC."""
     parsed = datetime.fromisoformat(text)
     return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
 def page_of(records: Iterable[Json], parse: Callable[[Json], Issue | None], resume: str) -> Page:
-    """One malformed record does not stop the others. `parse` gives None for an issue that has vanished."""
+    """Parses a search's records into a page, so that a malformed one is reported and does not stop the others.
+
+    `parse` gives None for an issue that has vanished.
+    """
     issues, unreadable = list[Issue](), {}
     for record in records:
         try:
@@ -152,7 +174,10 @@ def page_of(records: Iterable[Json], parse: Callable[[Json], Issue | None], resu
 
 
 def read_alone(read: Callable[[], Issue | None], probe: Callable[[], object]) -> Issue | None:
-    """Reads one issue, and tells its own fault from an outage: `probe` is a request that only an outage fails."""
+    """Reads one issue, and raises `Unreadable` if the fault is that issue's alone.
+
+    `probe` sends a request that only an outage fails, which tells the two apart.
+    """
     try:
         return read()
     except MALFORMED as error:
@@ -164,4 +189,5 @@ def read_alone(read: Callable[[], Issue | None], probe: Callable[[], object]) ->
 
 
 def describe(error: Exception) -> str:
+    """Says what is wrong with a record whose parsing raised one of the `MALFORMED` errors."""
     return f"it has no {error} field" if isinstance(error, KeyError) else f"it is malformed ({error})"

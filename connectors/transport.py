@@ -1,4 +1,4 @@
-"""What both trackers' HTTP calls share: back-off for reads, and errors that hold no credential."""
+"""Gives the trackers' clients what their HTTP calls share: retries for reads, and errors that hold no credential."""
 
 import logging
 import time
@@ -22,7 +22,10 @@ for _name in ("urllib3", "bugzilla", "jira"):
 
 
 def with_retries(read: Callable[[], T]) -> T:
-    """For reads only: a repeated write can post twice."""
+    """Runs a read, and tries again with exponential back-off while the tracker is unavailable.
+
+    Never use it for a write, which could then be carried out twice.
+    """
     jitter = wait_random_exponential(multiplier=0.25, max=10)
     throttled: list[bool] = []  # for each failure, whether it was a 429 that named no time to wait
 
@@ -45,7 +48,7 @@ def with_retries(read: Callable[[], T]) -> T:
 
 
 def read_anonymously(url: str, timeout: float, **params: str) -> Any:
-    """The JSON that someone who has not signed in gets from the address, or None where they get none."""
+    """Fetches the JSON at an address as a visitor who has not signed in. It gives None if they get none."""
     try:
         # Without an `auth` of its own, requests would sign in from a .netrc file.
         reply = requests.get(url, params, auth=lambda request: request, timeout=timeout, allow_redirects=False)
@@ -55,6 +58,7 @@ def read_anonymously(url: str, timeout: float, **params: str) -> Any:
 
 
 def http_failure(response: requests.Response, detail: str = "") -> TrackerError:
+    """Chooses the error to raise for a reply with a failing HTTP status."""
     status = response.status_code
     message = f"the tracker answered HTTP {status}" + (f": {' '.join(detail.split())[:200]}" if detail else "")
     retry_after = _retry_after(response.headers.get("Retry-After", ""))
@@ -68,7 +72,10 @@ def http_failure(response: requests.Response, detail: str = "") -> TrackerError:
 
 
 def network_failure(error: Exception) -> TrackerError:
-    """The error's own text is left out, because it can quote the URL with its key."""
+    """Chooses the error to raise for a request that got no usable reply.
+
+    The original error's text is left out, because it can quote the URL with its key.
+    """
     if isinstance(error, requests.exceptions.SSLError):
         return TrackerError("the tracker's TLS certificate was not accepted (REQUESTS_CA_BUNDLE names a private CA)")
     if isinstance(error, requests.Timeout):
@@ -79,6 +86,7 @@ def network_failure(error: Exception) -> TrackerError:
 
 
 def _retry_after(header: str) -> float:
+    """Reads a Retry-After header, which holds a date or a number, as the seconds to wait."""
     if date := parsedate_tz(header):
         return max(mktime_tz(date) - time.time(), 0)
     return float(header) if header.isdecimal() else 0

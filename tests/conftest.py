@@ -37,7 +37,7 @@ def dialect(request):
 
 @pytest.fixture
 def waits(monkeypatch):
-    """Back-off pauses are recorded, not slept."""
+    """Records the back-off pauses of retries in a list, in place of sleeping through them."""
     pauses = []
     monkeypatch.setattr("tenacity.nap.time", type("Clock", (), {"sleep": staticmethod(pauses.append)}))
     return pauses
@@ -45,7 +45,7 @@ def waits(monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_roberta(tmp_path_factory):
-    """A RoBERTa with random weights, two small layers and a vocabulary of bytes."""
+    """Gives the folder of a RoBERTa with random weights, two small layers and a vocabulary of bytes."""
     import torch
     from tokenizers.pre_tokenizers import ByteLevel
     from transformers import RobertaConfig, RobertaForMaskedLM

@@ -54,7 +54,7 @@ class Repo:
         return subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout.strip()
 
     def commit(self, when, message="change", files=()):
-        """A file whose content is None is deleted."""
+        """Commits files on the given day, and gives the commit's id. A file whose content is None is deleted."""
         for path, content in dict(files).items():
             file = self.folder / path
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -109,5 +109,5 @@ def search(repo, summary, description="", earlier=(), filed=100, **fields):
 
 
 def needs(module):
-    """An optional package. CI has them all, so there its absence is a failure."""
+    """Imports an optional package, or skips the test without it. CI has them all, so there its absence is a failure."""
     return importlib.import_module(module) if os.environ.get("CI") else pytest.importorskip(module)

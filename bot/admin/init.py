@@ -1,4 +1,4 @@
-"""`bot init`: from a tracker's address to a commented configuration."""
+"""Carries out `bot init`, which reads a tracker and writes a commented configuration for it."""
 
 import json
 import os
@@ -32,7 +32,7 @@ OPTIONS = {"key": "--project", "token_env": "--token-env", "user": "--user"}
 
 @dataclass(frozen=True)
 class Answers:
-    """None stands for what the command line did not say."""
+    """The user's choices. One that the command line did not give is None until it has been asked for."""
 
     project: str | None
     token_env: str | None
@@ -44,7 +44,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class Dialogue:
-    """Without a terminal, `ask` gives the default and `confirm` says no."""
+    """The means of talking to the user. Without a terminal, `ask` gives the default and `confirm` says no."""
 
     say: Callable[[str], None]
     ask: Callable[[str, str], str]
@@ -66,7 +66,10 @@ class _Classified:
 
 
 def write_config(address: str, answers: Answers, path: Path, dialogue: Dialogue) -> None:
-    """It only reads from the tracker."""
+    """Writes a configuration for the tracker at an address, and asks for what `answers` leave open.
+
+    It changes nothing on the tracker, and never overwrites a file.
+    """
     if path.exists():
         raise InputError(f"{path} already exists: edit it, or name a new file with `bot --config FILE init`")
     try:
@@ -123,6 +126,7 @@ def _checked(check: Callable[[str], str], value: str, name: str) -> str:
 
 
 def _ask_about_account(answers: Answers, detected: Detected, dialogue: Dialogue) -> Answers:
+    """Settles which variable holds the token and, where the tracker needs it, whose token that is."""
     token_env, user = answers.token_env, answers.user
     if token_env is None:
         token_env = dialogue.ask("Environment variable that holds the bot's token (empty to read anonymously)", "")
@@ -173,7 +177,7 @@ def _likely_project(projects: dict[str, str], address: str) -> str:
 
 
 def _read_vocabulary(detected: Detected, site: Site, key: str) -> tuple[str, Vocabulary]:
-    """With the id of the custom field that holds the severity, where the project uses one."""
+    """Reads the project's values, after the id of the custom field that holds its severity, if it uses one."""
 
     def read(severity_field: str) -> Vocabulary:
         tracker = detected.kind.connect(replace(site, severity_field=severity_field), key)
@@ -191,6 +195,7 @@ def _read_vocabulary(detected: Detected, site: Site, key: str) -> tuple[str, Voc
 
 
 def _is_public(detected: Detected, site: Site, key: str) -> bool:
+    """Whether the project's issues can be read without signing in, judging by the first unrestricted one."""
     if not site.token:
         return True
     tracker = detected.kind.connect(site, key)
@@ -202,7 +207,7 @@ def _is_public(detected: Detected, site: Site, key: str) -> bool:
 
 
 def _ask_about_quoting(answers: Answers, public: bool, dialogue: Dialogue) -> Answers:
-    """Where anyone may read the issues, their summaries are quoted anyway."""
+    """Settles whether comments may quote other issues. It need not ask where anyone may read them."""
     if answers.quote_summaries is not None:
         return answers
     question = "May comments quote other issues' summaries? Say yes only if whoever reads one issue may read them all"
@@ -215,6 +220,7 @@ def _classify(scale: Scale, values: list[str], ordered: bool) -> _Classified:
 
 
 def _values_by_meaning(vocabulary: Vocabulary) -> dict[str, list[str]]:
+    """Groups the statuses, types and resolutions by how the bot will take them, for the user to check."""
     return {
         "Open statuses": [name for name, done in vocabulary.statuses.items() if not done],
         "Statuses that end an issue": [name for name, done in vocabulary.statuses.items() if done],
@@ -226,6 +232,7 @@ def _values_by_meaning(vocabulary: Vocabulary) -> dict[str, list[str]]:
 
 
 def _ask_about_code(answers: Answers, path: Path, dialogue: Dialogue) -> Answers:
+    """Settles which repositories to read, and whether comments may name their files."""
     given = answers.repositories or [dialogue.ask("Path or URL of the git repository (empty for none)", "")]
     sources = [source if is_url(source) else _checked_folder(source, path) for source in given if source]
     question = "May everyone who reads the issues see the repository's file names?"
@@ -234,6 +241,7 @@ def _ask_about_code(answers: Answers, path: Path, dialogue: Dialogue) -> Answers
 
 
 def _checked_folder(source: str, config: Path) -> str:
+    """Checks that a folder is a repository, and gives its path as the configuration file must spell it."""
     folder = Path(source).expanduser()
     try:
         Repository(folder).refresh()

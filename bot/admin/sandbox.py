@@ -1,4 +1,4 @@
-"""`bot sandbox`: a tracker on loopback that serves exported issues, for trying the bot out."""
+"""Carries out `bot sandbox`, which serves exported issues as a tracker on loopback, for trying the bot out."""
 
 import sys
 import time
@@ -71,7 +71,10 @@ def _as_filed(issue: Issue) -> Issue:
 
 
 def _with_history(issue: Issue) -> Issue:
-    """A tracker always knows the history. Where the export does not, the final values were set when it was resolved."""
+    """Gives an issue a history if its export has none, since a tracker always knows one.
+
+    In the made-up history, the final values were set when the issue was resolved.
+    """
     if issue.history is not None:
         return issue
     final = {

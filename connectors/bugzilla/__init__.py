@@ -1,1 +1,1 @@
-"""Bugzilla over REST."""
+"""This package talks to Bugzilla through its REST API."""

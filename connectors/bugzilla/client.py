@@ -1,4 +1,4 @@
-"""The `Tracker` client for Bugzilla."""
+"""Implements the `Tracker` protocol for Bugzilla."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +19,8 @@ WANTED = ",".join([*FIELDS, "id,creator,creation_time,last_change_time,status,is
 
 
 class BugzillaTracker:
+    """A client for one Bugzilla product. `Tracker` says what each public method does."""
+
     def __init__(self, site: Site, product: str, front_page: str) -> None:
         self.site, self.product = site, product
         self.signed_in = bool(site.token)
@@ -62,7 +64,10 @@ class BugzillaTracker:
         )
 
     def rights(self) -> Rights:
-        """Whoever is signed in may comment, unless the product has a group for that, which the API does not show."""
+        """Tells what the account may do, as far as the API shows it.
+
+        Whoever is signed in may comment, unless the product has a group for that, which the API does not show.
+        """
         if not self.signed_in:
             return Rights(False, False)
         users = self._rest.get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
@@ -114,7 +119,7 @@ class BugzillaTracker:
         return Choices(self._active_components(), severities, self._active_values("priority"))
 
     def is_own(self, account: str) -> bool:
-        """Without `user`, the bot learns its own login by asking about each one that might be it."""
+        """Whether `account` is the bot's. Without the `user` setting, it asks the tracker until one login matches."""
         if self.signed_in and not self.account and account not in self._others:
             if self._signed_in_as(account):
                 self.account = account
@@ -140,7 +145,10 @@ class BugzillaTracker:
         self._rest.update_bug(int(issue.id), body)
 
     def _check_product(self) -> None:
-        """A search finds nothing, and reports no error, in a product or component that it does not know."""
+        """Checks that the product and the configured components exist, and adopts the tracker's spelling of them.
+
+        A search would find nothing, and report no error, in a product or component that Bugzilla does not know.
+        """
         products = self._rest.get("product", names=self.product, include_fields="name,components")["products"]
         if not products:
             raise NoProject(
@@ -159,7 +167,11 @@ class BugzillaTracker:
         return tuple(component["name"] for component in self._components if component.get("is_active", True))
 
     def _active_values(self, field: str) -> tuple[str, ...]:
-        """The field's own record lists disabled values too, and stock Bugzilla does not mark them there."""
+        """Lists the values that a field can be given today.
+
+        The field's own record is the second choice: it lists disabled values too, and stock Bugzilla does not mark
+        them.
+        """
         with suppress(Refused):
             if active := self._rest.get(f"field/bug/{field}/values").get("values"):
                 return tuple(active)
@@ -182,14 +194,17 @@ class BugzillaTracker:
         return issue if self.site.covers(issue.components) else None
 
     def _signed_in_as(self, login: str) -> bool:
-        """Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`."""
+        """Whether the API key belongs to this login.
+
+        Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`.
+        """
         try:
             return self._rest.get("whoami")["name"].lower() == login.lower()
         except Refused:
             return bool(self._rest.get("valid_login", login=login)["result"])
 
     def _search(self, fields: str, limit: int, after: int, **filters: str) -> tuple[list[Json], int]:
-        """One page of bugs, and the id after which the next begins. That is `after` itself at the end.
+        """Fetches one page of bugs, and gives the id after which the next begins. At the end, that is `after` itself.
 
         Pages go by id, since offsets skip bugs that are edited meanwhile. A server may cut any page short.
         """
@@ -205,7 +220,10 @@ class BugzillaTracker:
         return [bug for bug in bugs if bug["product"].lower() == self.product.lower()]
 
     def _with_details(self, bugs: list[Json]) -> list[Json]:
-        """Adds comments, history and attachments. Nothing more is fetched of a restricted bug."""
+        """Adds each bug's comments, history and attachments to its record.
+
+        Nothing more is fetched of a restricted bug, and a bug that was hidden meanwhile is left out.
+        """
         public = [bug["id"] for bug in bugs if not bug.get("groups")]
         comments = self._batch("comment", public)
         history = self._batch("history", public)
@@ -218,6 +236,7 @@ class BugzillaTracker:
         ]
 
     def _batch(self, part: str, ids: list[int], **params: str) -> dict[int, list[Json]]:
+        """Fetches the comments, history or attachments of many bugs in one request, and gives them by bug id."""
         if not ids:
             return {}
         try:

@@ -1,4 +1,4 @@
-"""What sets Bugzilla apart from other trackers."""
+"""Describes what sets Bugzilla apart from other trackers."""
 
 import re
 from collections.abc import Callable
@@ -26,7 +26,7 @@ BARE_NUMBER = re.compile(
 
 
 class Bugzilla(TrackerKind):
-    """Bugzilla 5 and its forks, such as Mozilla's and Red Hat's."""
+    """The kind for Bugzilla 5 and its forks, such as Mozilla's and Red Hat's."""
 
     name = "bugzilla"
     orders_severities = True

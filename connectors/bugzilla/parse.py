@@ -1,4 +1,4 @@
-"""A REST bug, with `comments`, `history` and `attachments` inline, as an `Issue`."""
+"""Parses Bugzilla's JSON for a bug into an `Issue`."""
 
 import re
 from collections.abc import Iterator
@@ -31,6 +31,10 @@ DUPLICATE_NOTICE = re.compile(r"\*\*\* (?:This bug|Bug \d+) has been marked as a
 
 
 def parse_bug(bug: Json, severity_field: str = "") -> Issue:
+    """Parses a bug whose record has its `comments`, `history` and `attachments` inline.
+
+    `severity_field` names the custom field that holds the severity, on a site that uses one.
+    """
     created = moment(bug["creation_time"])
     numbered = [(entry.get("count", n), entry) for n, entry in enumerate(bug.get("comments") or ())]
     first: Json = next((entry for count, entry in numbered if count == 0 and not entry.get("is_private")), {})
@@ -72,7 +76,7 @@ def _value(value: object) -> str:
 
 
 def _values(value: object) -> tuple[str, ...]:
-    """Red Hat's Bugzilla gives lists where the stock one gives a single value."""
+    """Reads a field as a sorted tuple. Red Hat's Bugzilla gives lists where the stock one gives a single value."""
     return tuple(sorted(filter(None, map(_value, value if isinstance(value, list) else [value]))))
 
 
@@ -91,6 +95,7 @@ def _attachment(entry: Json) -> Attachment:
 
 
 def _changes(history: list[Json], severity_field: str) -> Iterator[Change]:
+    """Reads a bug's history as changes, oldest first, with one of `state` wherever it was resolved or reopened."""
     fields = {theirs: ours for theirs, ours in FIELDS.items() if ours != "severity"}
     fields[severity_field or "severity"] = "severity"
     state = "open"
@@ -111,7 +116,10 @@ def _changes(history: list[Json], severity_field: str) -> Iterator[Change]:
 
 
 def _state_after(edits: dict[str, tuple[str, str]], state: str) -> str:
-    """Sites name their statuses freely, so the resolution decides wherever it changed."""
+    """Works out whether a bug is open or resolved after one entry of its history.
+
+    Sites name their statuses freely, so the resolution decides wherever it changed.
+    """
     if "resolution" in edits:
         return "resolved" if edits["resolution"][1] else "open"
     status = edits.get("status", ("", ""))[1]

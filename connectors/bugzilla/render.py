@@ -1,4 +1,4 @@
-"""A note as Bugzilla's plain text."""
+"""Writes the pieces of the bot's comment as Bugzilla's plain text."""
 
 import re
 

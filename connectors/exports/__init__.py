@@ -1,1 +1,4 @@
-"""Export files. Each format is put into its tracker's REST shape, and goes through the same parser as the API."""
+"""This package reads the files that trackers export.
+
+Each format is put into its tracker's REST shape, and goes through the same parser as the API's replies.
+"""

@@ -1,4 +1,4 @@
-"""The text of an export file: unzipped, decoded, and kept within the size limit."""
+"""Reads the text of an export file: unzipped, decoded, and kept within the size limit."""
 
 import codecs
 import gzip
@@ -80,7 +80,10 @@ class Contents:
         return blocks
 
     def _blocks(self, file: BufferedReader) -> Iterator[bytes]:
-        """A browser may unzip a download and keep its name, so the bytes say whether it is gzipped."""
+        """Gives the file's bytes in blocks, unzipped if they are gzipped.
+
+        The bytes decide that and not the name, as a browser may unzip a download and keep its name.
+        """
         source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MARK) else file
         try:
             while block := source.read1(BLOCK):  # `read` would drop what it had unzipped before an error

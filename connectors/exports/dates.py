@@ -1,4 +1,4 @@
-"""Dates as trackers and spreadsheets write them. One that could mean two days is never guessed at."""
+"""Reads dates as trackers and spreadsheets write them. One that could mean two days is never guessed at."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Opening export files and folders of them, and telling their formats apart."""
+"""Opens export files and folders of them, and tells their formats apart."""
 
 import logging
 import re

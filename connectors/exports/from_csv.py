@@ -1,4 +1,4 @@
-"""CSV: Jira's export, with its repeated columns, and a Bugzilla bug list, also as a spreadsheet saves them."""
+"""Reads CSV exports: Jira's, with its repeated columns, and Bugzilla's bug list, also as a spreadsheet saves them."""
 
 import logging
 import re
@@ -69,12 +69,16 @@ def csv_records(contents: Contents, options: Options) -> Records:
 
 @lru_cache(maxsize=2000)
 def _canonical(column: str) -> str:
+    """Reduces a column's heading to the one name that this module knows it by."""
     name = re.sub(r"[\W_]+", "", column.lower())
     return SAME_AS.get(name, name)
 
 
 def _header(cells: Cells) -> Header | None:
-    """A header names an issue's id and something more. Any other row may hold one such word, as its summary."""
+    """Reads a row as the table's header, or gives None if it is not one.
+
+    A header names an issue's id and another known column. Any other row may hold one such word, as its summary.
+    """
     columns = [_canonical(cell[:200]) for cell in cells]
     id_column = "issuekey" if "issuekey" in columns else "bugid"
     if id_column not in columns or len(KNOWN_COLUMNS.intersection(columns)) < 2:
@@ -104,7 +108,10 @@ def _filled(cells: list[tuple[str, str]]) -> Filled:
 
 
 def _last_cell_is_cut(rows: Sequence[tuple[str, Filled | Skipped]], column: str, contents: Contents) -> bool:
-    """Judges a last cell that nothing closes. A cut shows only in the gzip data, or in a date shorter than the rest."""
+    """Whether the file was cut off in its last cell, which no quote or line break closes.
+
+    Such a cut shows only in the gzip data, or in a date that is shorter than the rest.
+    """
     if isinstance(rows[-1][1], Skipped):
         return False
     if contents.ending:
@@ -121,7 +128,10 @@ def _dates(cells: Filled) -> list[str]:
 
 
 def _parts(cells: Filled, column: str) -> Iterator[list[str]]:
-    """Such a cell is `time;author;rest`. A spreadsheet spills an overlong comment into cells that are not."""
+    """Splits each cell of Jira's comment or attachment columns, which has the form `time;author;rest`.
+
+    Other cells are skipped, since a spreadsheet spills an overlong comment into them.
+    """
     return (
         found
         for text in cells.get(column, ())
@@ -130,7 +140,7 @@ def _parts(cells: Filled, column: str) -> Iterator[list[str]]:
 
 
 def _whole_number(text: str) -> str:
-    """As a spreadsheet may have formatted it: 12,444 or 12444.0."""
+    """Reads an id as plain digits, although a spreadsheet may have formatted it as 12,444 or 12444.0."""
     if not WHOLE_NUMBER.fullmatch(text):
         raise InputError(f"its id, {text[:40]!r}, is not a whole number")
     return re.sub(r"[.,]0$|\D", "", text)

@@ -1,4 +1,4 @@
-"""JSON: issues, arrays of them and search replies, one after another, on a line each or over many lines."""
+"""Reads JSON exports: issues, arrays of them and search replies, one after another, on one line each or on many."""
 
 import json
 import re
@@ -22,7 +22,7 @@ JIRA_STUBS = {"does not exist": Cause.NOT_FOUND, "permission to see": Cause.NOT_
 
 @dataclass
 class _Piece:
-    """Whole lines of the file, which no JSON value runs into or out of."""
+    """A run of whole lines of the file, which no JSON value runs into or out of."""
 
     text: str
     first_line: int
@@ -164,7 +164,10 @@ def _record(value: Any) -> Record:
 
 
 def _tracker_error(reply: Json) -> Skipped:
-    """Sorts an error that was saved in place of an issue. Any but a stub, such as a rate limit, hides a real issue."""
+    """Classifies an error that the export holds in place of an issue.
+
+    Unless it says that the issue is missing or not permitted, a real issue was lost, as to a rate limit.
+    """
     message = str(reply.get("errorMessages") or reply.get("message") or reply.get("faultString") or "")
     by_code = BUGZILLA_STUBS.get(str(reply.get("code", reply.get("faultCode"))))
     by_words = next((cause for words, cause in JIRA_STUBS.items() if words in message.lower()), Cause.BAD_RECORD)

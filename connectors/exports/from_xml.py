@@ -1,4 +1,4 @@
-"""XML: Bugzilla's `show_bug.cgi?ctype=xml`, and Jira's RSS export."""
+"""Reads XML exports: Bugzilla's `show_bug.cgi?ctype=xml`, and Jira's RSS."""
 
 import html
 import re
@@ -139,7 +139,10 @@ def _issue(item: Element, options: Options) -> Json:
         return text and iso_time(text, options.zone)
 
     def set_value(tag: str) -> Element | None:
-        """Jira writes "Unresolved" and "Unassigned", in the user's language, with an id of -1."""
+        """Finds a field's element, or gives None if the field is not set.
+
+        Jira writes "Unresolved" and "Unassigned" in the user's language, but always with an id of -1.
+        """
         element = item.find(tag)
         return None if element is None or "-1" in element.attrib.values() else element
 

@@ -1,4 +1,4 @@
-"""Putting the words of a date into English, as a tracker or a spreadsheet writes them in its user's language."""
+"""Translates the words of a date into English, as trackers and spreadsheets write them in their user's language."""
 
 import re
 from collections import defaultdict

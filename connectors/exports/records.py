@@ -1,4 +1,4 @@
-"""What the readers of the formats share: their options, and what they give back."""
+"""Defines what the readers of all export formats share: their options, and what they give back."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from connectors.tracker import Json
 
 
 class Cause(StrEnum):
-    """Why a part of an export gave no issue."""
+    """The reason why a part of an export gave no issue."""
 
     # The tracker wrote a stub in place of the issue, so nothing is lost.
     NOT_FOUND = "not_found"
@@ -49,7 +49,7 @@ FETCH_AGAIN = "download or export it again"
 
 @dataclass(frozen=True)
 class Options:
-    """What the user says of an export that the file does not."""
+    """What the user tells about an export that the file itself does not say."""
 
     severity_field: str
     zone: tzinfo

@@ -1,4 +1,4 @@
-"""Splitting a CSV into rows, so that a stray quote or an early end costs only the row that it is in.
+"""Splits a CSV into rows, so that a stray quote or an early end costs only the row that it is in.
 
 A plain CSV reader lets one stray quote swallow every row up to the next. Here each row is checked against the header,
 and after a bad one reading starts afresh at the next line that begins a row.
@@ -44,7 +44,7 @@ class Header:
 
 
 class Table:
-    """The rows of a CSV. `read_header` gives None for cells that are no header, such as those of a title row."""
+    """A reader of a CSV's rows. `read_header` gives None for cells that are no header, such as a title row's."""
 
     def __init__(self, text: str, read_header: Callable[[Cells], Header | None]) -> None:
         csv.field_size_limit(LARGEST)
@@ -78,7 +78,7 @@ class Table:
         return None if self._lines[-1].endswith(CELL_ENDINGS) else self.header.columns[-1]
 
     def _take_header(self, line: int, cells: Cells) -> bool:
-        """Reads on under these cells if they are a header. Pages that were joined each have their own."""
+        """Adopts these cells as the header, if they are one. Each page of a joined file has its own."""
         if not (header := self._read_header(cells)):
             return False
         self.header: Header = header
@@ -119,7 +119,10 @@ class Table:
         return self._fits_header(row) and not self._swallows_a_row(row) and not self._goes_on_below(row)
 
     def _fits_header(self, row: _Parsed) -> bool:
-        """Some programs leave out empty cells at the end of a row, and others add some."""
+        """Whether a row has as many cells as the header.
+
+        It allows for the programs that leave out empty cells at the end of a row, and for those that add some.
+        """
         width = len(self.header.columns)
         if len(row.cells) == width:
             return True
@@ -209,6 +212,7 @@ class Table:
         return False
 
     def _fault(self, start: int, end: int) -> Skipped:
+        """Explains why the lines from `start` to `end` give no row."""
         text, row = self._text(start, end), self._parse(start)
         if end == len(self._lines) and self._ends_inside_quotes(text):
             return Skipped(Cause.CUT_OFF, f"the file ends inside a quote that this row opens: {FETCH_AGAIN}")

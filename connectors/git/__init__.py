@@ -1,1 +1,1 @@
-"""Git repositories, read without a checkout."""
+"""This package reads git repositories, without a checkout."""

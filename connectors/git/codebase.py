@@ -1,4 +1,4 @@
-"""A project's repositories as one body of source files. With several, a path starts with its repository's name."""
+"""Presents a project's repositories as one body of source files with one history."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,11 @@ Revision = tuple[str, ...]  # a commit for each repository
 
 
 class LandedCommit(NamedTuple):
-    """A commit other than a merge, with its edits of source files. It can be seen from `landed` on."""
+    """A commit other than a merge, with its edits of source files.
+
+    `time` is its commit date, and `landed` is when it reached the main line, from which moment the bot may use it. Both
+    are in epoch seconds.
+    """
 
     id: str
     time: int
@@ -30,6 +34,11 @@ class LandedCommit(NamedTuple):
 
 
 class Codebase:
+    """The source files and commits of a project's repositories, apart from the paths that match `excludes`.
+
+    With several repositories, each path starts with its repository's name.
+    """
+
     def __init__(self, repositories: Mapping[str, Repository], cache: Cache, excludes: Sequence[str] = ()) -> None:
         self.repositories, self._cache = repositories, cache
         self._excludes = excludes
@@ -39,23 +48,25 @@ class Codebase:
         self.history: list[LandedCommit] = []  # in the order of landing
 
     def refresh(self) -> None:
-        """`history` is a new list only if some repository has moved."""
+        """Reads the commits that are new. `history` becomes a new list only if some repository has moved."""
         heads = [repository.refresh() for repository in self.repositories.values()]
         if heads != self._heads:
             commits = (commit for name in self.repositories for commit in self._history(name))
             self.history, self._heads = sorted(commits, key=lambda commit: commit.landed), heads
 
     def revision_at(self, time: float) -> Revision:
+        """Finds the commit that each repository's main line was at, at a time in epoch seconds."""
         return tuple(repository.commit_at(time) for repository in self.repositories.values())
 
     def difference(self, old: Revision | None, new: Revision) -> Iterator[FileEdit]:
+        """Gives the source files that differ between two revisions. With no `old`, that is every file of `new`."""
         pairs = zip(self.repositories.items(), old or [""] * len(new), new, strict=True)
         for (name, repository), before, after in pairs:
             if before != after:
                 yield from self._sources(name, repository.difference(before, after))
 
     def read(self, blobs: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """Gives each blob's text, leaving out what is huge, binary or generated. One that is lost is an error."""
+        """Gives each blob's text, leaving out what is huge, binary or generated. A blob that is lost is an error."""
         pending = dict.fromkeys(blobs)
         for repository in self.repositories.values():
             with suppress(RepositoryError):
@@ -69,7 +80,7 @@ class Codebase:
             raise RepositoryError(f"blob {next(iter(pending))} is missing from {folders}")
 
     def split(self, path: str) -> tuple[str, str]:
-        """The repository's name, and the path within it."""
+        """Splits a path into its repository's name and the path within that repository."""
         if len(self.repositories) == 1:
             return next(iter(self.repositories)), path
         name, _, rest = path.partition("/")
@@ -86,6 +97,7 @@ class Codebase:
         return tuple(FileEdit(prefix + path, old, new) for path, old, new in edits if self._wanted(path))
 
     def _history(self, name: str) -> Iterator[LandedCommit]:
+        """Gives one repository's commits other than merges, and reads from git only those that are not cached."""
         repository = self.repositories[name]
         landings = [landing for landing in repository.landings if not landing.is_merge]
 

@@ -1,4 +1,4 @@
-"""Running git, so that a repository cannot run commands of its own and a hung remote leaves no process behind."""
+"""Runs git so that a repository cannot run commands of its own, and a hung remote leaves no process behind."""
 
 import os
 import re
@@ -105,6 +105,7 @@ def _start(
 
 
 def _watch(process: Process) -> Process:
+    """Starts a watchdog, which ends the process's whole group once the watchdog's own input closes."""
     command = ["/bin/sh", "-c", WATCHDOG, "watchdog", str(process.pid)]
     quiet = subprocess.DEVNULL
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -1,4 +1,4 @@
-"""Links from bugs to the commits that fixed them."""
+"""Links bugs to the commits that fixed them."""
 
 import json
 import re
@@ -35,7 +35,11 @@ NOT_A_FIX = re.compile(r"(?i)\b(?:caused|introduced|regress\w+|broken?|bisect\w*
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """It holds from `known` until the commit was reverted, in epoch seconds."""
+    """A record that a commit was made for an issue.
+
+    It holds from `known`, when the bot could first have seen it, until the commit was `reverted`. Both are in epoch
+    seconds.
+    """
 
     issue_id: str
     commit: LandedCommit
@@ -95,7 +99,10 @@ class Linker:
 
 
 class _Commits:
-    """What a history's messages say. Prefixes and `mentioned` are only of the commits that could be fixes."""
+    """An index of what a history's commit messages say.
+
+    `by_short_id` and `mentioned` hold only the commits that could be fixes.
+    """
 
     def __init__(self, prefixes: tuple[str, ...]) -> None:
         self.prefixes = prefixes
@@ -116,7 +123,11 @@ class _Commits:
 
 
 def _read_message(kind: TrackerKind, prefixes: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
-    """Whether it is a revert, with the commits that it undoes or else the issues that it names. Empty for neither."""
+    """Reads what a commit's message says, as JSON for the cache.
+
+    That is whether it is a revert, with the commits that it undoes or else the issues that it names. The result is
+    empty if it does neither.
+    """
     undone = REVERTED.findall(commit.message)
     is_revert = bool(undone or REVERT.match(commit.message))
     named = undone if is_revert else sorted(mentions(commit.message, kind, prefixes, patterns))
@@ -138,7 +149,7 @@ def mentions(text: str, kind: TrackerKind, prefixes: Iterable[str], patterns: Se
 
 
 def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) -> dict[str, list[LandedCommit]]:
-    """The commits known by `time`, for each of the bugs that is resolved as fixed."""
+    """Maps the id of each bug that is resolved as fixed to its fixing commits, as they were known at `time`."""
     fixed = {issue.id for issue in issues if issue.is_bug and issue.is_fixed}
     commits = defaultdict(list)
     for link in links:
@@ -148,7 +159,10 @@ def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) 
 
 
 def _long_resolved(issue: Issue, time: int) -> bool:
-    """A number that turns up so much later usually belongs to another tracker."""
+    """Whether the issue had been resolved for over a year when a commit named it.
+
+    A number that turns up so much later usually belongs to another tracker.
+    """
     if issue.history is None:
         resolved = issue.resolved_at
     else:
@@ -158,7 +172,10 @@ def _long_resolved(issue: Issue, time: int) -> bool:
 
 
 def _cited_fixes(issue: Issue) -> bytes:
-    """The commits that its comments give as the fix, and when. Empty for none."""
+    """Finds the commit ids that an issue's comments give as its fix, as JSON for the cache.
+
+    Each id comes with its comment's time. The result is empty if there is none.
+    """
     cited = [
         (match[1].lower(), comment.created.timestamp())
         for comment in issue.comments

@@ -1,4 +1,4 @@
-"""A local copy of a remote repository's default branch. It is made again whenever it is lost or damaged."""
+"""Keeps a local copy of a remote repository's default branch, and makes it again whenever it is lost or damaged."""
 
 import re
 import shutil
@@ -23,7 +23,7 @@ def is_url(source: str) -> bool:
 
 
 class Mirror(Repository):
-    """A repository that is read from a copy, which several processes may share."""
+    """A remote repository that is read from a local copy, which several processes may share."""
 
     def __init__(self, url: str, folder: Path) -> None:
         super().__init__(folder)
@@ -45,6 +45,7 @@ class Mirror(Repository):
         return self._text("rev-list", "-1", "HEAD", "--").strip()  # a sound mirror is never empty
 
     def _change(self, work: Callable[[str, Path], None]) -> None:
+        """Changes the copy under a file lock. After a failure, `repair` leaves the remote alone for a while."""
         try:
             with FileLock(self.folder.with_suffix(".lock")):
                 work(self._url, self.folder)
@@ -77,7 +78,10 @@ def _replace_if_damaged(url: str, folder: Path) -> None:
 
 
 def _replace(url: str, folder: Path) -> None:
-    """The folder appears only when it is whole, so a remote that is down never looks like one without commits."""
+    """Fetches a fresh copy beside the folder, and then moves it into place.
+
+    The folder appears only when it is whole, so a remote that is down never looks like one without commits.
+    """
     unfinished = folder.with_suffix(".new")
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir(parents=True)
@@ -107,7 +111,11 @@ def _own_object_format(folder: Path) -> str:
 
 
 def _remote_arguments(url: str) -> list[str]:
-    """A `file://` URL may name another user's repository. Serving it opens no other, and runs nothing that it names."""
+    """Gives the arguments that name the remote to a git command.
+
+    A `file://` URL may name another user's repository. It can be trusted, as serving it opens no other repository and
+    runs no command that it names.
+    """
     trust = ["--upload-pack=git -c 'safe.directory=*' upload-pack"] if url.startswith("file://") else []
     return [*trust, "--", url]
 
@@ -117,7 +125,7 @@ def _has_branch(folder: Path) -> bool:
 
 
 def _is_sound(folder: Path) -> bool:
-    """Reads every object, so it is only worth asking once something has failed."""
+    """Whether the copy is undamaged. This reads every object, so it is only worth asking once something has failed."""
     return _has_branch(folder) and _succeeds(folder, "fsck", "--no-dangling")
 
 

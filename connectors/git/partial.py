@@ -1,4 +1,4 @@
-"""Completing a partial clone in bulk. Left to itself, git would make one request for each file that it lacks."""
+"""Fetches what a partial clone lacks in bulk. Left to itself, git would make one request for each file."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -33,7 +33,10 @@ def _missing(folder: Path, *options: str) -> list[str]:
 
 
 def _fetch(folder: Path, remote: str, ids: list[str]) -> None:
-    """Fetching obeys the clone's configuration, so here it is left to git to refuse another user's."""
+    """Fetches objects by id, in one request.
+
+    Fetching obeys the clone's configuration, so here git is left to refuse a clone that another user owns.
+    """
     if not ids:
         return
     command = "fetch --quiet --no-tags --no-write-fetch-head --recurse-submodules=no --no-auto-gc --filter=blob:none"

@@ -1,4 +1,4 @@
-"""One repository: its history, its tree at any moment and its files' contents."""
+"""Reads one git repository: its history, its tree at any moment and its files' contents."""
 
 import re
 import subprocess
@@ -20,7 +20,10 @@ REGULAR_FILE = "100"  # the mode of neither a symbolic link nor a submodule
 
 
 class Landing(NamedTuple):
-    """`time` is the first moment at which the main line, as it is now dated, reaches the commit."""
+    """A record of when a commit reached the main line, which is the chain of first parents from HEAD.
+
+    `time` is the date of the earliest main-line commit that reaches it, in epoch seconds.
+    """
 
     id: str
     time: int
@@ -28,7 +31,7 @@ class Landing(NamedTuple):
 
 
 class FileEdit(NamedTuple):
-    """`old` and `new` are blob ids, empty where there is no file."""
+    """One file's change between two commits. `old` and `new` are blob ids, and empty where there is no file."""
 
     path: str
     old: str
@@ -44,7 +47,10 @@ class Commit(NamedTuple):
 
 
 class Repository:
-    """What cannot be read raises a RepositoryError. It is never passed off as empty."""
+    """A local git repository, bare or not, read at the branch that its HEAD names.
+
+    What cannot be read raises a `RepositoryError`, and is never passed off as empty.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -71,12 +77,12 @@ class Repository:
         return head
 
     def commit_at(self, time: float) -> str:
-        """The last first-parent commit by then; empty where there was none."""
+        """Finds the commit that the main line was at, at a time. It is empty if there was none yet."""
         position = bisect_right(self._main_times, time)
         return self._main_line[position - 1] if position else ""
 
     def difference(self, old: str, new: str) -> list[FileEdit]:
-        """Either commit may be empty, which stands for no files."""
+        """Lists the files that differ between two commits. An empty id stands for a commit with no files."""
         old, new = (id or self._text("hash-object", "-t", "tree", "--stdin").strip() for id in (old, new))
         return list(_edits(self._text("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")))
 
@@ -98,7 +104,7 @@ class Repository:
                 yield blob, self._content(blob, size) if size <= largest else None
 
     def repair(self, blobs: Collection[str] = ()) -> None:
-        """Does what can be done after a read has failed. `blobs` are all those that may be asked for."""
+        """Tries to make the repository readable after a read has failed. `blobs` are all that may be asked for."""
         self._stop_reader()  # it may be looking at a folder that has been replaced
         if remote := promisor_of(self.folder):
             complete(self.folder, remote, blobs)
@@ -139,14 +145,14 @@ class Repository:
             self.landings += sorted(brought, key=lambda landing: self._times[landing.id])
 
     def _read_head(self) -> str:
-        """Empty where the branch has no commit yet."""
+        """Gives the id of HEAD's commit, which is empty where the branch has no commit yet."""
         head = self._text("rev-list", "-1", "--ignore-missing", "HEAD", "--").strip()
         if not head:
             self._text("rev-list", "-1", "--all", "--")  # fails if a branch is broken, rather than not yet begun
         return head
 
     def _describe(self, ids: Sequence[str]) -> list[str]:
-        """Each commit's id, followed by what git says of it."""
+        """Asks git about commits, and gives a list in which each id is followed by that commit's raw record."""
         options = "-r -z --root --always --no-renames --encoding=UTF-8 --format=%x00%x00%x00%H%x00%ct%x00%ae%x00%B"
         output = self._text("diff-tree", "--stdin", *options.split(), stdin="".join(f"{id}\n" for id in ids))
         return re.split(r"\0\0\0([0-9a-f]{40,64})\0", output)[1:]
@@ -160,7 +166,7 @@ class Repository:
         return content[:-1]
 
     def _ask_reader(self, command: str) -> int | None:
-        """The size of the blob, or None where it is missing."""
+        """Sends a command about a blob to `git cat-file`, and gives the blob's size, or None if it is missing."""
         if not self._reader:
             self._reader = start_read_only(self.folder, "cat-file", "--batch-command", stderr=subprocess.DEVNULL)
             self._end_reader = weakref.finalize(self, self._reader.communicate)
@@ -179,6 +185,7 @@ class Repository:
             self._reader = None
 
     def _text(self, *arguments: str, stdin: str = "") -> str:
+        """Runs a git command and gives its output. After a failure, it repairs the repository and tries once more."""
         try:
             output = read_only(self.folder, *arguments, stdin=stdin)
         except RepositoryError:
@@ -188,6 +195,7 @@ class Repository:
 
 
 def _edits(raw: Iterable[str]) -> Iterator[FileEdit]:
+    """Parses the fields of git's raw diff format. A symbolic link or a submodule counts as no file."""
     parts = iter(raw)
     for header, path in zip(parts, parts, strict=False):
         old_mode, new_mode, old, new, _status = header.lstrip("\n:").split()

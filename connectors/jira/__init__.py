@@ -1,1 +1,1 @@
-"""Jira Cloud and Data Center over REST v2."""
+"""This package talks to Jira Cloud and Jira Data Center through version 2 of their REST API."""

@@ -1,4 +1,4 @@
-"""One Jira project, on Cloud or Data Center."""
+"""Implements the `Tracker` protocol for Jira."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -25,6 +25,8 @@ WANTED = (
 
 
 class JiraTracker:
+    """A client for one Jira project, on Cloud or Data Center. `Tracker` says what each public method does."""
+
     def __init__(self, site: Site, project: str) -> None:
         self.site, self.project = site, project.upper()
         self.signed_in = bool(site.token)
@@ -93,7 +95,10 @@ class JiraTracker:
             yield page_of(records, self._from_search, str(_filing_minute(records[-1])))
 
     def listing(self, dated: bool = False) -> dict[str, datetime | None]:
-        """Cloud gives pages fifty times as long to a search that asks for nothing but ids."""
+        """Lists the id of every issue, with the time of its last change on Data Center or if `dated` is set.
+
+        Cloud gives pages fifty times as long to a search that asks for nothing but ids.
+        """
         dated = dated or not self._cloud
         pages = self._search("", 0, fields="created,updated" if dated else "id", maxResults=LISTING_PAGE)
         return {r["id"]: moment(r["fields"]["updated"]) if dated else None for page in pages for r in page}
@@ -109,7 +114,10 @@ class JiraTracker:
         return issue if any(self._search(f" AND id = {int(id)}", 0, fields="created", **fresh)) else None
 
     def has_left(self, id: str) -> bool:
-        """Jira gives one answer for a deleted issue and for a hidden one, so only a move is certain."""
+        """Whether the issue has moved out of the project or its `components`.
+
+        A deletion is never certain, as Jira gives one answer for a deleted issue and for a hidden one.
+        """
         try:
             fields = self._rest.get(f"issue/{int(id)}", fields="project,components")["fields"]
         except (Refused, BadCredentials):
@@ -154,7 +162,7 @@ class JiraTracker:
         send()
 
     def edit(self, issue: Issue, edit: Edit) -> None:
-        """Lists are added to, so that nothing set meanwhile is lost."""
+        """Fills fields and adds labels in one request. Lists are added to, so that nothing set meanwhile is lost."""
         update: Json = {"labels": [{"add": tag} for tag in edit.tags]} if edit.tags else {}
         for field, value in edit.fields.items():
             if field == "severity":
@@ -169,7 +177,10 @@ class JiraTracker:
 
     @property
     def _whole_issue_params(self) -> dict[str, str]:
-        """The parameters that ask for whole issues. Without `failFast`, Cloud leaves out a field that it fails at."""
+        """The request parameters that ask for all that the bot reads of an issue.
+
+        Without `failFast`, Cloud silently leaves out a field that it fails to load.
+        """
         fields = [WANTED, self._severity, "issuerestriction" if self._cloud else ""]
         strict = {"failFast": "true"} if self._cloud else {}
         return {"fields": ",".join(filter(None, fields)), "expand": "changelog", **strict}
@@ -204,7 +215,7 @@ class JiraTracker:
         return json.dumps({"body": text, "properties": properties} | ({"visibility": visibility} if visibility else {}))
 
     def _severity_field(self) -> tuple[str, set[str]]:
-        """The configured field's id, and its names."""
+        """Looks up the configured severity field, and gives its id and all the names that it goes by."""
         wanted = self.site.severity_field.lower()
         if not wanted:
             return "", set()
@@ -215,8 +226,10 @@ class JiraTracker:
         raise TrackerError(f"this Jira has no field {self.site.severity_field!r}", "severity_field")
 
     def _search(self, condition: str, filed_from: int, **params: object) -> Iterator[list[Json]]:
-        """Orders by filing time, which no edit changes. Data Center restarts from the last issue's minute on
-        each page, as its offsets shift when an issue leaves the results and may stop working past 10,000."""
+        """Gives the pages of the project's issues that meet a JQL condition, oldest first.
+
+        `condition` is empty or starts with AND. `filed_from` is the earliest filing time in epoch milliseconds, or 0.
+        """
         search = self._search_cloud if self._cloud else self._search_data_center
         try:
             yield from filter(None, search(condition, filed_from, {"maxResults": PAGE} | params))
@@ -258,7 +271,10 @@ class JiraTracker:
         return f"project = {json.dumps(self.project)}{self._filter}{condition}{bound} ORDER BY created ASC, key ASC"
 
     def _search_page(self, params: Json) -> Json:
-        """One issue can fail a page of whole issues. The page then comes with their filing times alone."""
+        """Fetches one page of a search.
+
+        One damaged issue can fail a page of whole issues. The page is then fetched again with their filing times alone.
+        """
         path = "search/jql" if self._cloud else "search"
         try:
             return self._rest.get(path, **params)
@@ -268,7 +284,7 @@ class JiraTracker:
         return self._rest.get(path, **params | {"fields": "created"})
 
     def _from_search(self, record: Json) -> Issue | None:
-        """The issue behind a search's record. It is read by itself where the search left something out."""
+        """Turns a search's record into an issue, and fetches the issue by itself if the search left something out."""
         bare = record["fields"].keys() == {"created"}
         if bare or (self._privacy_field == "issuerestriction" and not record["fields"].get("issuerestriction")):
             return self._read_alone(lambda: self._fetch(record["id"]))
@@ -298,7 +314,7 @@ class JiraTracker:
         return "issuerestriction" if self._project_record.get("simplified") else "security"
 
     def _parse_whole(self, record: Json) -> Issue | None:
-        """Fetches the comments and history that Jira cut short. None where the issue vanished meanwhile."""
+        """Parses a record after fetching what Jira cut short. It gives None if the issue vanished meanwhile."""
         fields = record["fields"]
         if is_restricted(fields):
             return parse_issue(record)
@@ -337,7 +353,7 @@ def _allowed_values(field: Json) -> tuple[str, ...]:
 
 
 def _epoch_minute(when: datetime) -> int:
-    """JQL reads a bare number as epoch milliseconds, free of the account's time zone."""
+    """Writes a time for JQL: rounded down to the minute, in epoch milliseconds, which no account's time zone shifts."""
     return int(when.timestamp()) // 60 * 60_000
 
 

@@ -1,4 +1,4 @@
-"""What sets Jira apart from other trackers."""
+"""Describes what sets Jira apart from other trackers."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ NAMED_KEY = re.compile(r"(?i)(?<![a-z0-9])([a-z][a-z0-9_]{1,30})[- ](\d{1,8})(?!
 
 
 class Jira(TrackerKind):
-    """Jira Cloud and Jira Data Center. An issue's key is its project's key and a number, as in APP-12."""
+    """The kind for Jira Cloud and Data Center. An issue's key is its project's key and a number, as in APP-12."""
 
     name = "jira"
     markup = "wiki"

@@ -1,4 +1,4 @@
-"""A REST issue, v2 or v3, as an `Issue`."""
+"""Parses Jira's JSON for an issue, from version 2 or 3 of the API, into an `Issue`."""
 
 import json
 import re
@@ -31,9 +31,10 @@ INTERNAL = "sd.public.comment"  # the comment property that marks a service desk
 def parse_issue(
     record: Json, severity_field: str = "", done: Mapping[str, bool] | None = None, severity_names: Collection[str] = ()
 ) -> Issue:
-    """`done` tells, by status id, whether a status is in the `done` category.
+    """Parses an issue whose record has its comments and changelog inline.
 
-    `severity_names` are what the severity field is called, which is all that Data Center's changelog knows it by.
+    `done` tells, by status id, whether a status is in the `done` category. `severity_field` is the id of the custom
+    field that holds the severity. `severity_names` are its names, which is all that Data Center's changelog gives.
     """
     fields = record["fields"]
     status = fields.get("status") or {}
@@ -77,13 +78,16 @@ def parse_issue(
 
 
 def is_restricted(fields: Json) -> bool:
-    """A company-managed project restricts an issue by a security level, and a team-managed one by naming roles."""
+    """Whether only some of the project's readers may see the issue.
+
+    A company-managed project restricts an issue by a security level, and a team-managed one by naming roles.
+    """
     roles = (fields.get("issuerestriction") or {}).get("issuerestrictions") or {}
     return bool(fields.get("security")) or any(roles.values())
 
 
 def account(user: Json | None) -> str:
-    """Cloud has `accountId`; Data Center has a lasting `key` and a changeable `name`."""
+    """Gives a user's lasting id: `accountId` on Cloud, and on Data Center `key`, or else the changeable `name`."""
     return str(next((user[name] for name in ("accountId", "key", "name") if user and user.get(name)), ""))
 
 
@@ -148,7 +152,10 @@ def _in_order(histories: list[Json]) -> list[Json]:
 
 
 def _likely_names(histories: list[Json], severity: str) -> set[str]:
-    """An export does not name the severity field. It is the custom field that was last set to the present severity."""
+    """Guesses the severity field's name, which an export does not give.
+
+    It is taken to be the custom field that was last set to the issue's present severity.
+    """
     items = (item for entry in _in_order(histories) for item in entry["items"])
     last = {item["field"]: item.get("toString") for item in items if item.get("fieldtype") == "custom"}
     matching = {name for name, value in last.items() if severity and value == severity}
@@ -158,7 +165,10 @@ def _likely_names(histories: list[Json], severity: str) -> set[str]:
 
 
 def _changed_field(item: Json, severity_field: str, severity_names: Collection[str]) -> str:
-    """Jira's own field that an item changes, or "severity". A custom field is not Jira's, whatever it is called."""
+    """Names the field that a changelog item changes: one of Jira's own, "severity", or "" for any other.
+
+    A custom field is never taken for one of Jira's own, whatever it is called.
+    """
     name, id = item["field"].lower(), item.get("fieldId")
     named_as_severity = item.get("fieldtype") != "jira" and name in map(str.lower, severity_names)
     if severity_field and (id == severity_field if id else named_as_severity):

@@ -1,4 +1,4 @@
-"""A note as Jira's wiki markup, which REST v2 takes on both Cloud and Data Center."""
+"""Writes the pieces of the bot's comment in Jira's wiki markup, which both Cloud and Data Center take."""
 
 import re
 from urllib.parse import quote
@@ -31,7 +31,10 @@ def render_span(span: Span) -> str:
 
 
 def _file(name: str, url: str) -> str:
-    """A bracket or a bar ends a link even when it is escaped, so a name with one stands beside its link."""
+    """Writes a file's name as a link, or in monospace if it has none.
+
+    A bracket or a bar ends a link even when it is escaped, so a name with one stands beside its link.
+    """
     if url and not ENDS_A_LINK.search(name):
         return f"[{name}|{url}]"
     return "{{" + name + "}}" + (f" [open|{url}]" if url else "")

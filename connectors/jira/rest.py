@@ -1,4 +1,4 @@
-"""Requests to Jira's REST API through the jira library, with errors that hold no credential."""
+"""Sends requests to Jira's REST API, and turns its failures into errors that hold no token."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +19,8 @@ ENGLISH = {"Accept-Language": "en", "X-Force-Accept-Language": "true"}
 
 
 class Rest:
+    """A connection to one Jira, opened through the jira library. Reads are retried, and writes never are."""
+
     def __init__(self, site: Site) -> None:
         self.site = site
         auth: dict[str, Any] = {}
@@ -33,7 +35,7 @@ class Rest:
         self.replied_at = ""  # the last reply's Date header
 
     def all(self, path: str, name: str, **params: str) -> list[Json]:
-        """The entries under `name`, from every page of a reply."""
+        """Fetches every page of a paged reply, and joins the lists that they hold under `name`."""
         entries: list[Json] = []
         while True:
             reply = self.get(path, startAt=len(entries), maxResults=PAGE, **params)
@@ -69,6 +71,7 @@ class Rest:
         return reply
 
     def _translating_errors(self, request: Callable[[], T]) -> T:
+        """Runs a request, and raises a `TrackerError` in place of whatever it raises."""
         try:
             return request()
         except JIRAError as error:

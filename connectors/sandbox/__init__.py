@@ -1,1 +1,1 @@
-"""A loopback tracker for tests and the demo."""
+"""This package is a stand-in tracker that runs on loopback, for tests, the demo and rehearsals."""

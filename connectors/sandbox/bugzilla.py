@@ -1,4 +1,4 @@
-"""The sandbox as Bugzilla 5.2, with the habits that trip clients up."""
+"""Answers the sandbox's requests as Bugzilla 5.2 does, with the habits that trip clients up."""
 
 import re
 from datetime import datetime
@@ -62,7 +62,7 @@ def _products(sandbox: Sandbox, request: Request) -> list[Json]:
 
 
 def _fields(sandbox: Sandbox) -> list[Json]:
-    """Disabled values are listed like the others."""
+    """Describes the bug fields and their values. As on a real server, disabled values are listed like the others."""
     values: Json = {
         name: [{"name": value} for value in ["---", *sandbox.values(ours)]] for name, ours in LISTED.items()
     }
@@ -84,6 +84,7 @@ def _search(sandbox: Sandbox, request: Request, signed_in: bool) -> Reply:
 
 
 def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, signed_in: bool) -> Reply:
+    """Answers a request under `bug/ID`. One bug that the caller may not see fails the whole request."""
     for id in ids:
         if id not in sandbox.issues:
             return _error(404, 101, f"Bug #{id} does not exist.")

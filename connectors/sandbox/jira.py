@@ -1,4 +1,4 @@
-"""The sandbox as Jira Cloud or Data Center over REST v2, with the habits that trip clients up."""
+"""Answers the sandbox's requests as Jira Cloud or Data Center does, with the habits that trip clients up."""
 
 import re
 from base64 import b64encode
@@ -33,7 +33,7 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
 
 
 def _in_english(request: Request) -> bool:
-    """Jira answers in the account's own language, unless it is forced to follow the request."""
+    """Whether a request gets English names. Jira uses the account's language unless the request forces another."""
     forced = request.headers.get("x-force-accept-language") == "true"
     return forced and request.headers.get("accept-language", "").startswith("en")
 
@@ -127,7 +127,7 @@ def _search(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     size = min(int(request.get("maxResults", "50")), sandbox.page_size)
 
     def page(shown: list[Issue], place: Json) -> Reply:
-        """An issue that cannot be loaded fails any page that asks for its details."""
+        """Builds the reply for one page. An issue that cannot be loaded fails any page that asks for its details."""
         if "changelog" in request.get("expand") and any(sandbox.broken.get(issue.id) == 500 for issue in shown):
             return _error(500, "An issue could not be loaded.")
         return Reply(place | {"issues": [records.issue(issue, request, in_search=True) for issue in shown]})

@@ -1,4 +1,4 @@
-"""The sandbox's issues in Jira's JSON."""
+"""Writes the sandbox's issues as Jira's JSON."""
 
 from datetime import datetime, timedelta, timezone
 from itertools import groupby
@@ -24,6 +24,8 @@ def timestamp(when: datetime) -> str:
 
 
 class Records:
+    """A writer of Jira's JSON for one request, which shows only what its caller may see, in the caller's language."""
+
     def __init__(self, sandbox: Sandbox, signed_in: bool, in_english: bool) -> None:
         self.sandbox, self.signed_in, self.cloud = sandbox, signed_in, sandbox.dialect == "jira-cloud"
         self._translations = {} if in_english else sandbox.translations
@@ -38,7 +40,7 @@ class Records:
         return {"name": self._translations.get(value, value)} if value else None
 
     def form(self) -> Json:
-        """The fields for filing a bug. Cloud leaves a disabled option out, and Data Center marks it."""
+        """Writes the form for filing a bug. Cloud leaves a disabled option out, and Data Center marks it."""
         sandbox = self.sandbox
         severities = sandbox.offered("severity") if self.cloud else sandbox.values("severity")
         allowed = {
@@ -50,7 +52,10 @@ class Records:
         return {"fields" if self.cloud else "values": fields, "total": len(fields)}
 
     def issue(self, issue: Issue, request: Request, in_search: bool) -> Json:
-        """Cloud cuts inline comments and history short, and gives only ids to a search that names no fields."""
+        """Writes an issue with the fields that the request asks for.
+
+        Cloud cuts inline comments and history short, and gives only ids to a search that names no fields.
+        """
         wanted = request.get("fields", "id" if self.cloud and in_search else "*all").split(",")
         fields = self._fields(issue) | {
             "comment": self.comments(issue, request, 0, 20 if self.cloud else len(issue.comments))
@@ -94,7 +99,7 @@ class Records:
         ]
 
     def _privacy(self, issue: Issue) -> Json:
-        """Data Center has the `security` field only where it is set."""
+        """Writes the fields that show whether an issue is restricted. Data Center has `security` only if it is set."""
         level = {"name": "Staff"} if issue.restricted and not self.sandbox.team_managed else None
         if not self.cloud:
             return {"security": level} if level else {}
@@ -129,7 +134,7 @@ class Records:
 
 
 def _item(issue: Issue, change: Change, cloud: bool) -> Json:
-    """Only Cloud gives a changed field's id."""
+    """Writes one change as an item of the changelog. Only Cloud gives the changed field's id."""
     item = {"field": API_NAMES.get(change.field), "fromString": change.removed, "toString": change.added}
     if change.field == "state":
         old, new = STATUSES[change.removed], STATUSES[change.added]

@@ -1,4 +1,4 @@
-"""Sample data: a made-up text editor, with generated bugs and a git repository that fixes them."""
+"""Generates sample data: the bugs of a made-up text editor, and a git repository that fixes them."""
 
 import random
 from collections.abc import Iterator, Mapping
@@ -31,6 +31,8 @@ VAGUE = ("It does not work", "Something is wrong", "Broken again", "Problem sinc
 
 @dataclass(frozen=True)
 class Sample:
+    """The sample's tracker and repository, with ways to file the kinds of bug that the bot comments on."""
+
     sandbox: Sandbox
     repository: Path
 
@@ -54,7 +56,10 @@ DEFAULTS: dict[str, Any] = {"severity": "normal", "priority": "Medium", "compone
 
 
 def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
-    """The bugs were filed a day apart, and the last one 40 days ago."""
+    """Generates a sandbox of fixed bugs, and creates a repository with a commit for each.
+
+    The bugs were filed a day apart, and the last one 40 days ago.
+    """
     chance, sandbox = random.Random(7), Sandbox(dialect, PROJECT)
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=bugs + 40)
     files = {_path(area, thing): _source(area, thing) for area, things in THINGS.items() for thing in things}
@@ -91,7 +96,7 @@ def _add_fixed_bug(sandbox: Sandbox, chance: random.Random, filed: datetime, vag
 
 
 def commit_commands(when: datetime, message: str, files: dict[str, str], parent: str = "") -> Iterator[str]:
-    """For `git fast-import`."""
+    """Gives the input for `git fast-import` that makes one commit on the main branch."""
     yield f"commit refs/heads/main\ncommitter Sample <sample@example.org> {int(when.timestamp())} +0000\n"
     yield f"data {len(message.encode())}\n{message}\n" + (f"from {parent}\n" if parent else "")
     for path, text in files.items():

@@ -16,6 +16,11 @@ Interceptor = Callable[[Request, Callable[[], Reply]], Reply | None]
 
 
 class SandboxServer(ThreadingHTTPServer):
+    """A web server for a sandbox, which runs in a thread for the length of a `with` block.
+
+    It records every request in `requests`. A test sets `intercept` to simulate a fault.
+    """
+
     daemon_threads = True
 
     def __init__(self, sandbox: Sandbox, port: int = 0) -> None:

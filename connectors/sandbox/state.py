@@ -1,4 +1,4 @@
-"""The sandbox's issues, whatever dialect they are served in."""
+"""Holds the sandbox's issues and settings, whichever tracker it imitates."""
 
 import threading
 from collections.abc import Collection, Iterable
@@ -33,7 +33,10 @@ class Reply:
 
 @dataclass
 class Ban:
-    """As on Mozilla's Bugzilla: five wrong keys in a minute earn an hour's ban, and each request starts it again."""
+    """A simulation of the rate limit on Mozilla's Bugzilla.
+
+    Five wrong keys in a minute earn an hour's ban, and each request during the ban starts the hour again.
+    """
 
     enforced: bool = False
     until: datetime | None = None
@@ -47,7 +50,10 @@ class Ban:
 
 
 class Sandbox:
-    """One project. The bot's account sees restricted issues and private comments, but not the `hidden` issues."""
+    """The state of a stand-in tracker with one project. Tests set its attributes to choose how it behaves.
+
+    The bot's account sees restricted issues and private comments, but not the `hidden` issues.
+    """
 
     def __init__(self, dialect: Dialect, project: str, issues: Iterable[Issue] = ()) -> None:
         self.dialect, self.project = dialect, project
@@ -82,7 +88,7 @@ class Sandbox:
         return now.replace(microsecond=0 if self.dialect == "bugzilla" else now.microsecond // 1000 * 1000)
 
     def add(self, issue: Issue) -> Issue:
-        """Its keys are respelt, since it may come from another kind of tracker."""
+        """Stores an issue in the project. Its keys are respelt, since it may come from another kind of tracker."""
         prefix = "" if self.dialect == "bugzilla" else f"{self.project}-"
         key, *originals = (prefix + key.rpartition("-")[2] for key in (issue.key, *issue.duplicate_of))
         with self.lock:
@@ -93,6 +99,7 @@ class Sandbox:
             return self.issues[issue.id]
 
     def file(self, summary: str, description: str = "", **fields: Any) -> Issue:
+        """Files a new issue under the next free id, at the present time unless `fields` give another."""
         with self.lock:
             id, now = str(self._last_id + 1), self.now()
             usual: dict[str, Any] = {"created": now, "updated": now, "reporter": "reporter@example.org"}
@@ -120,7 +127,7 @@ class Sandbox:
             return comments[comment_id]
 
     def rename_project(self, name: str) -> None:
-        """Marks no issue as changed. Jira goes on answering to the old key, and Bugzilla does not."""
+        """Renames the project, which marks no issue as changed. Only Jira goes on answering to the old key."""
         with self.lock:
             ours = [issue for issue in self.issues.values() if issue.project == self.project]
             self.former_keys.append(self.project)
@@ -129,7 +136,7 @@ class Sandbox:
                 self.add(issue)
 
     def rename_component(self, old: str, new: str) -> None:
-        """Marks no issue as changed, and leaves the old name in their histories."""
+        """Renames a component. That marks no issue as changed, and leaves the old name in their histories."""
         with self.lock:
             for id, issue in self.issues.items():
                 self.issues[id] = replace(issue, components=tuple(new if c == old else c for c in issue.components))
@@ -141,7 +148,7 @@ class Sandbox:
         return sorted({name for issue in self.issues.values() for name in issue.components})
 
     def values(self, field: str) -> list[str]:
-        """Those in use, in the order in which they first appear."""
+        """Lists the values that a field has on any issue, in the order in which they first appear."""
         return list(dict.fromkeys(filter(None, (getattr(issue, field) for issue in self.issues.values()))))
 
     def offered(self, field: str) -> list[str]:
@@ -154,7 +161,7 @@ class Sandbox:
         return self.admits(signed_in) and issue.id not in self.hidden and (signed_in or not issue.restricted)
 
     def search(self, project: str, signed_in: bool, reconciled: Collection[str] = ()) -> list[Issue]:
-        """The issues that a search finds. It lags behind new ones, unless they are `reconciled`."""
+        """Lists the issues that a search finds. It lags behind new ones, unless their ids are among `reconciled`."""
         indexed = self.now() - self.search_lag
         return [
             issue
@@ -167,6 +174,7 @@ class Sandbox:
 
 
 def edited(issue: Issue, when: datetime, who: str, **fields: Any) -> Issue:
+    """Gives a copy of an issue with new values for some fields, and with those changes added to its history."""
     changes = []
     for name, new in fields.items():
         old = getattr(issue, name)

@@ -1,4 +1,4 @@
-"""Exports that are cut off or broken: what is whole is read, nothing else is, and the loss is named."""
+"""Tests exports that are cut off or broken: what is whole is read, nothing else is, and the loss is named."""
 
 import csv
 import gzip

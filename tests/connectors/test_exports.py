@@ -1,4 +1,4 @@
-"""Export formats, and fuzzing of their parsers: any one part of a valid record is replaced with any JSON."""
+"""Tests the export formats, and fuzzes their parsers by replacing any one part of a valid record with any JSON."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""Repositories that are damaged, hung, partial or someone else's."""
+"""Tests repositories that are damaged, hung, partial or someone else's."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""What the trackers' specifications and source say that they do, and a client easily gets wrong."""
+"""Tests the behaviour that the trackers' specifications and source describe, and that a client easily gets wrong."""
 
 import pytest
 
@@ -20,7 +20,7 @@ def server(dialect, waits):
 
 
 def record(*items, **fields):
-    """A Jira issue with one entry in its changelog."""
+    """Builds a Jira issue with one entry in its changelog."""
     fields = {"summary": "Crash", "created": "2024-01-01T00:00:00Z", **fields}
     histories = [{"created": "2024-01-02T00:00:00Z", "items": list(items)}]
     return {"id": "1", "key": "P-1", "fields": fields, "changelog": {"histories": histories}}

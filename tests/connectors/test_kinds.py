@@ -1,4 +1,4 @@
-"""What each tracker kind decides for itself, and what it takes to add one."""
+"""Tests what each tracker kind decides for itself, and what it takes to add one."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""The sandbox against replies recorded from Bugzilla 5.2, and against Atlassian's OpenAPI files."""
+"""Tests the sandbox against replies recorded from Bugzilla 5.2, and against Atlassian's OpenAPI files."""
 
 import gzip
 import json
@@ -27,7 +27,7 @@ def recording(shared, prefix):
 
 
 def shape(value, path=""):
-    """Every path in a JSON value with its type. Bug numbers as keys are all alike."""
+    """Lists every path in a JSON value with its type. Bug numbers as keys are all alike."""
     if isinstance(value, dict):
         return {(path, "object")}.union(
             *(shape(item, f"{path}.{re.sub(r'^[0-9]+$', 'N', k)}") for k, item in value.items())
@@ -86,7 +86,7 @@ def test_a_follow_up_is_not_taken_for_a_private_description(shared):
     [("jira-cloud", "jira-cloud-v3", "/rest/api/3"), ("jira-dc", "jira-dc-10.3", "/api/2")],
 )
 def test_jira_requests_and_replies_follow_the_specification(shared, dialect, file, prefix):
-    """Cloud's v2 differs from the specified v3 only in how text is written."""
+    """Checks Cloud's v2 against the file for v3, which differs from it only in how text is written."""
     spec = json.loads(gzip.decompress((shared / f"trackers/{file}.openapi.json.gz").read_bytes()))
     # Data Center's file calls every field an object, which its own example contradicts.
     spec["components"]["schemas"]["IssueBean"]["properties"]["fields"] = {"type": "object"}

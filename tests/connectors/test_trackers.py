@@ -1,4 +1,4 @@
-"""Both clients against the sandbox, over HTTP."""
+"""Tests both clients against the sandbox, over HTTP."""
 
 import logging
 import threading

@@ -1,4 +1,7 @@
-"""Against a real tracker, named by LIVE_* variables (docs/contributing.md). It files issues: use a scratch project."""
+"""Tests the clients against a real tracker, which the LIVE_* variables name (see docs/contributing.md).
+
+It files issues, so give it a scratch project.
+"""
 
 import json
 import os
@@ -35,7 +38,7 @@ def connect(project=None, **changes):
 
 
 def person(method, path, **body):
-    """A request by the second account, which plays the reporter and the triager."""
+    """Sends a request as the second account, which plays the reporter and the triager."""
     token, user = LIVE["writer_token"], LIVE.get("writer_user")
     if LIVE["kind"] == "bugzilla":
         root, auth = "rest", {"params": {"Bugzilla_api_key": token}}
@@ -68,7 +71,7 @@ def rename(id, summary):
 
 
 def searched(tracker, since, *ids):
-    """Waits for a search that may lag."""
+    """Polls until a search finds the issues, as a search may lag, and gives all that it found by id."""
     for _ in range(30):
         found = {issue.id: issue for page in tracker.changed(since) for issue in page.issues}
         if found.keys() >= set(ids):
