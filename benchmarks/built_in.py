@@ -58,13 +58,13 @@ def confidence(cases: list[Case], weights: dict[str, float]) -> Array:
 
 
 def surprise(cases: list[Case], weights: dict[str, float]) -> float:
-    """The ranking loss, which moves with less noise than top 1 does."""
+    """Gives the ranking loss, which moves with less noise than top 1 does."""
     chances = [case.chances(weights)[np.isin(case.rows, fixed)].sum() for case, fixed in cases]
     return float(np.mean([-np.log(chance) for chance in chances if chance]))
 
 
 def without(groups: str, case: Candidates) -> Candidates:
-    """A group's signals also go from the features that other groups build on them."""
+    """Leaves out a group's signals, and the features that other groups build on them."""
     gone = {part for group in groups.split(", ") for part in (group, *(s.__name__ for s in SIGNALS.get(group, ())))}
     kept = [n for n, name in enumerate(case.names) if gone.isdisjoint(re.split(r"[.*]", name))]
     return replace(case, names=tuple(case.names[n] for n in kept), features=case.features[:, kept])

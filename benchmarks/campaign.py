@@ -177,7 +177,7 @@ def campaign(
 
 
 def _lost(world: World, project: Project, scored: set[str]) -> set[str]:
-    """The public issues that the store lacks or holds without a person's comment, or whose scorecard row has gone."""
+    """Finds the public issues that the store lacks, or holds without a person's comment or its scorecard row."""
     stored, sandbox = {issue.id: issue for issue in project.store.issues.all()}, world.sandbox
 
     def whole(issue: Issue) -> bool:

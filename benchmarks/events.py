@@ -12,7 +12,7 @@ from connectors.sandbox.state import Sandbox
 
 @dataclass
 class World:
-    """`spare` are old issues that an event may spoil for good. The bot need not show the `spoilt` ones."""
+    """What events act on. One may spoil a `spare` old issue for good, and the bot need not show the `spoilt` ones."""
 
     sandbox: Sandbox
     data_dir: Path
@@ -43,7 +43,7 @@ def most_issues_are_out_of_sight_for_an_hour(world: World) -> Iterator[None]:
 
 @contextmanager
 def the_project_is_renamed(world: World) -> Iterator[None]:
-    """A Jira project keeps its new key. On Bugzilla polls fail until the name and the setting agree again."""
+    """Renames the project: for good on Jira, and for a while on Bugzilla, where polls fail until it is undone."""
     name = world.sandbox.project
     world.sandbox.rename_project(f"{name.rstrip('0123456789')}{len(world.sandbox.former_keys)}")
     yield

@@ -70,7 +70,7 @@ class Installation:
         git(self.folder / "code", "fast-import", "--quiet", stdin="".join(stream))
 
     def serve(self, bugs: list[Issue]) -> None:
-        """A bug's time runs from the search that returns it until the first project has commented."""
+        """Times the service on new bugs, from the search that returns each until the first project has commented."""
         times: dict[bool, list[float]] = {False: [], True: []}
         found: list[float] = []
 
@@ -128,7 +128,7 @@ def megabytes(process: int) -> int:
 
 
 def multiplied(issues: list[Issue], copies: int) -> Iterator[Issue]:
-    """Each copy is of an earlier era, and has words of its own."""
+    """Makes a larger history out of copies, each of an earlier era and with words of its own."""
     span = issues[-1].created - issues[0].created
     for copy in range(1, copies):
         for issue in issues:
@@ -138,7 +138,7 @@ def multiplied(issues: list[Issue], copies: int) -> Iterator[Issue]:
 
 
 def copy_code(source: str, target: Path, before: float, copies: int) -> None:
-    """The history until then. Further copies of the tree come in one last commit."""
+    """Copies the repository's history until then. Further copies of the tree come in one last commit."""
     git(
         target.parent,
         "clone",

@@ -60,7 +60,7 @@ def newer_bugs(corpus: Corpus) -> tuple[Searcher, list[FixedBug]]:
 
 
 def triage(corpus: Corpus) -> Iterator[Row]:
-    """Nothing of the timed issues or of their code is cached. The model is loaded, as the stock one is."""
+    """Times whole triages, with the model loaded but nothing of the issues or their code cached."""
     project, issues = corpus.project, newer_issues(corpus, 505)
     retrain(corpus.workspace, project.memory, corpus.cut, silent)
     list(suggest(project, issues[:5]))
@@ -85,7 +85,7 @@ def embedding(corpus: Corpus) -> Iterator[Row]:
 
 
 def fine_tuning(corpus: Corpus) -> Iterator[Row]:
-    """One pass over the same texts, with the masked objective alone, as the stock loop has it. Loading counts."""
+    """Times one pass over the same texts, loading included, with the stock loop's masked objective alone."""
     settings = EncoderSettings(contrastive=False, epochs=1, tuning_minutes=60)
     texts = [" ".join(encoder_sentences(Report(issue), settings)) for issue in newer_issues(corpus, 360)]
     folder = base.locate(settings.base)[0]
@@ -96,7 +96,7 @@ def fine_tuning(corpus: Corpus) -> Iterator[Row]:
 
 
 def keyword_search(corpus: Corpus) -> Iterator[Row]:
-    """The same genetic search and seed, with each candidate ranked by a Lucene query or by the matrix product."""
+    """Times the same genetic search, with each candidate ranked by a Lucene query or by the matrix product."""
     searcher, bugs = newer_bugs(corpus)
     costs, ranks = np.zeros(2), []
     for search, fixed in islice(searches(searcher, bugs), 5):
@@ -115,7 +115,7 @@ def keyword_search(corpus: Corpus) -> Iterator[Row]:
 
 
 def index_moves(corpus: Corpus) -> Iterator[Row]:
-    """With an empty cache, so each changed file is read and counted."""
+    """Times moving the index between commits with an empty cache, so that each changed file is read."""
     searcher, bugs = newer_bugs(corpus)
     cold = Searcher(CodeIndex(searcher.index.code, NoCache()), searcher.changes, searcher.archive, searcher.links)
     cold.search(bugs[0].report)

@@ -23,7 +23,7 @@ DEEPEST = 100
 
 
 def embedder(name: str, most_tokens: int) -> Callable[[Sequence[str]], Array]:
-    """In fp32. Texts of similar length go together, in batches of 16, which is the stock way at its best."""
+    """Gives the stock way to embed at its best: fp32, with texts of similar length in batches of 16."""
     folder = base.locate(name)[0]
     network, tokenizer = (
         transformers.AutoModel.from_pretrained(folder),
@@ -91,7 +91,7 @@ def lucene_ranks(searcher: Any, words: list[str], fixed: set[str]) -> Effectiven
 
 
 def backfill(url: str, dialect: str, ids: Sequence[str]) -> None:
-    """Each issue with its comments and history. The ids are given, which saves it the search."""
+    """Reads each issue with its comments and history. The ids are given, which saves it the search."""
     if dialect == "bugzilla":
         bugzilla = Bugzilla(f"{url}rest", use_creds=False, force_rest=True)
         for id in ids:

@@ -37,6 +37,7 @@ def unconfigured(workspace: Workspace) -> list[Source]:
 
 def forget_project(workspace: Workspace, name: str) -> int:
     """Deletes a project that is configured, or once was. Gives the number of issues that it had."""
+    from models.keys4br.folder import embedding_caches
     from models.text.report import Report
 
     configured = {project.name: project.store.source.get() for project in workspace.projects()}
@@ -51,7 +52,8 @@ def forget_project(workspace: Workspace, name: str) -> int:
         delete_project(engine, stored_as)
         workspace.assign_sources()
         for encoder in encoders - encoders_in_use(engine) - {workspace.config.encoder.reuse}:
-            workspace.cache.forget_kind(f"embedding-{encoder}")
+            for kind in embedding_caches(encoder):
+                workspace.cache.forget_kind(kind)
             shutil.rmtree(workspace.config.encoders / encoder, ignore_errors=True)
         shutil.rmtree(workspace.config.models / stored_as, ignore_errors=True)
         needed = {mirror for project in workspace.projects() if project.name != name for mirror in project.code.mirrors}

@@ -13,7 +13,7 @@ from bot.store.versions import encoders_in_use
 from bot.workspace import Workspace
 from connectors.errors import DamagedModel, InputError, RepositoryError
 from models.keys4br.encoder import Encoder, tune_encoder
-from models.keys4br.folder import copy_encoder, is_intact
+from models.keys4br.folder import copy_encoder, embedding_caches, is_intact
 from models.keys4br.texts import TuningTexts, tuning_texts
 from models.settings import EncoderSettings
 from models.training import Training
@@ -122,7 +122,8 @@ def prune_encoders(workspace: Workspace) -> None:
     used = encoders_in_use(workspace.engine) | {Path(workspace.config.encoder.reuse).name}
     for folder in workspace.config.encoders.glob("*"):
         if folder.name not in used and time.time() - folder.stat().st_mtime > UNUSED_FOR:
-            workspace.cache.forget_kind(f"embedding-{folder.name}")
+            for kind in embedding_caches(folder.name):
+                workspace.cache.forget_kind(kind)
             shutil.rmtree(folder)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from connectors.errors import RepositoryError
-from connectors.git.command import Process, git, read_only, start_read_only, without_credentials
+from connectors.git.command import Process, git, read_only, start_read_only
 from connectors.git.partial import complete, promisor_of
 
-__all__ = ["Commit", "FileEdit", "Landing", "Repository", "git", "without_credentials"]
+__all__ = ["Commit", "FileEdit", "Landing", "Repository", "git"]
 
 REGULAR_FILE = "100"  # the mode of neither a symbolic link nor a submodule
 

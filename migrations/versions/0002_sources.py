@@ -52,7 +52,7 @@ def upgrade() -> None:
 
 
 def _sources(connection: Connection) -> list[dict[str, object]]:
-    """Format 1 does not record the tracker's address. The next sync checks the configured one against the issues."""
+    """Gives each stored project a source. Format 1 has no address, so the next sync checks the configured one."""
 
     def by_project(query: str) -> dict[str, str]:
         return {project: value for project, value in connection.execute(text(query))}
@@ -69,7 +69,7 @@ def _sources(connection: Connection) -> list[dict[str, object]]:
 
 
 def _only_product(connection: Connection, project: str) -> list[str]:
-    """A project that was never synced has no record of its key, but its imported issues may all name one."""
+    """Finds the key of a project that was never synced, where its imported issues all name the same one."""
     records = connection.scalars(text("SELECT record FROM issues WHERE project = :project"), {"project": project})
     products = {json.loads(record)["project"] for record in records} - {""}
     return list(products) if len(products) == 1 else []

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 import requests
 
+from connectors.git.repository import git
+from connectors.sandbox.sample import commit_commands
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -93,3 +96,17 @@ def test_a_new_label_is_trained_said_and_measured_and_its_model_still_serves_wit
     unchanged = trained.suggest(crash)
     assert "escalation" not in unchanged and unchanged["advice"] == record["advice"]
     trained("retrain")
+
+
+def test_a_new_tracker_has_its_own_markup_and_its_own_way_to_name_a_bug_in_a_commit(install, follow):
+    follow("A tracker")
+    bot = install(bugs=5)  # each was fixed by a commit that says "Bug N", which this tracker's people never write
+    bot.configure(tracker={"kind": "tickets"})
+    fix = commit_commands(bot.sandbox.now(), "Mend T3", {"src/Fixed.java": "class Fixed {}"}, "refs/heads/main^0")
+    git(bot.sample.repository, "fast-import", "--quiet", stdin="".join(fix))
+    run(bot, "sync")
+    assert run(bot, "retrain", "--json")["summary"]["fixes"] == 1
+    first = bot.sample.file_detailed()
+    twin = bot.sample.file_duplicate(first)
+    run(bot, "poll")
+    assert f"Possible duplicate: T{first.key}, " in bot.sandbox.bot_comments(twin.id)[0]

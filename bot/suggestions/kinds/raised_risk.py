@@ -13,7 +13,7 @@ LEAST_RISE = 0.1  # above it
 
 class RaisedRisk(Rider):
     def __init__(self, target: Risk, title: str, event: str, weight: float) -> None:
-        """The comment says "`title` risk", and the page "may be `event`"."""
+        """Makes the rider for one risk, which a comment calls "`title` risk" and the page "may be `event`"."""
         self.name, self.target, self._title, self._event = target.name, target, title, event
         self.concern = Concern(f"may be {event}", weight)
 
