@@ -50,11 +50,8 @@ class Project:
         try:
             yield
         except TrackerError as error:
-            section = (
-                f"projects.{self.name}"
-                if error.setting in ("key", "jql", "components")
-                else f"trackers.{self.config.tracker}"
-            )
+            of_project = error.setting in ("key", "components", *self.feed.kind.filter_settings)
+            section = f"projects.{self.name}" if of_project else f"trackers.{self.config.tracker}"
             error.args = (f"{section}.{error.setting}: {error}",)
             raise
         except RepositoryError as error:

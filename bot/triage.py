@@ -55,28 +55,34 @@ def triage_all(
     with memory.store.lock:
         knowledge = memory.knowledge()
         version, model = (None, past_model) if past_model else memory.model()
-        archive, without_code = knowledge.archive, Knowledge(knowledge.archive, None)
-        knowledge = knowledge if with_code else without_code
+        reports = [knowledge.archive.report(issue) for issue in sorted(issues, key=filing_order)]
+        encoders = _encoders(memory, model, reports, progress)
         targets, offers = configured_targets(memory.config), _offers(memory, replay=bool(past_model))
-        reports = [archive.report(issue) for issue in sorted(issues, key=filing_order)]
-        encoders = {name: memory.encoder(name).embed for name in model.encoders}
-        for embed in encoders.values():
-            embed(reports, progress)  # in batches, which is faster than one at a time
+        if not with_code:
+            knowledge = replace(knowledge, searcher=None)
+
         for report in progress(reports, "Triaging"):
             try:
                 found = triage(report, knowledge, model, encoders)
             except RepositoryError as error:
                 log.warning("projects.%s.repositories: %s; going on without the code", memory.name, error)
-                knowledge = without_code
+                knowledge = replace(knowledge, searcher=None)
                 found = triage(report, knowledge, model, encoders)
-            labels = {
-                target.name: as_offered(found.labels[target.name], target, offers, report.filed, archive.issues)
-                for target in targets
-                if target.name in found.labels
-            }
-            places = {file.path: memory.code.place(file.path, report.time) for file in found.files}
-            lacks_code = with_code and bool(memory.code.sources) and not knowledge.searcher
-            yield replace(found, labels=labels, places=places, model_version=version, lacks_code=lacks_code)
+            yield replace(
+                found,
+                labels=as_offered(found.labels, targets, offers, report.filed, knowledge.archive.issues),
+                places={file.path: memory.code.place(file.path, report.time) for file in found.files},
+                model_version=version,
+                lacks_code=with_code and bool(memory.code.sources) and not knowledge.searcher,
+            )
+
+
+def _encoders(memory: Memory, model: Model, reports: Sequence[Report], progress: Progress) -> dict[str, Embed]:
+    """Gives the model's encoders, having embedded the reports in batches, which is faster than one at a time."""
+    encoders = {name: memory.encoder(name) for name in model.encoders}
+    for encoder in encoders.values():
+        encoder.embed(reports, progress)
+    return {name: encoder.embed for name, encoder in encoders.items()}
 
 
 def _offers(memory: Memory, replay: bool) -> dict[str, Offer]:

@@ -56,6 +56,9 @@ class TrackerKind(ABC):
     filter_settings: tuple[str, ...] = ()
     """The project settings, other than `components`, that select which issues are read. `bot init` suggests them."""
 
+    edit_permission: str = "the right to edit issues"
+    """What the bot's account needs for `apply` rules, as `bot doctor` names it."""
+
     @property
     def title(self) -> str:
         """The product's name as messages spell it."""

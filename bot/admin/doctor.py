@@ -63,7 +63,7 @@ def _permission(project: Project) -> Results:
     else:
         yield "ok", "the account may comment" + ("" if config.post else ", once `post = true`")
     if config.apply and not rights.edit:
-        yield "failure", "`apply` needs more: grant the account Edit Issues on Jira, or editbugs on Bugzilla"
+        yield "failure", f"`apply` needs more: grant the account {project.feed.kind.edit_permission}"
 
 
 def _mappings(project: Project) -> Results:

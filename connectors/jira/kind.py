@@ -16,6 +16,7 @@ class Jira(TrackerKind):
 
     name = "jira"
     markup = "wiki"
+    edit_permission = "Edit Issues"
     filter_settings = ("jql",)
 
     def connect(self, site: Site, project: str) -> Tracker:

@@ -22,15 +22,26 @@ class Offer:
 
 
 def as_offered(
-    prediction: Prediction, target: Target, offers: Mapping[str, Offer], filed: Issue, issues: Sequence[Issue]
-) -> Prediction:
-    """Fits a prediction for the issue `filed` to what its field offers. `issues` show which values are in use."""
-    match target:
-        case Categorical() if target.field in offers:
-            return _among_categories(prediction, offers[target.field], target.value(filed))
-        case Ordinal() if target.field in offers:
-            return _among_scale(prediction, target, offers[target.field], issues)
-    return prediction
+    predictions: Mapping[str, Prediction],
+    targets: Sequence[Target],
+    offers: Mapping[str, Offer],
+    filed: Issue,
+    issues: Sequence[Issue],
+) -> dict[str, Prediction]:
+    """Fits the predictions for the issue `filed` to what each field offers, and puts them in the targets' order.
+
+    `issues` show which values are in use.
+    """
+
+    def fitted(target: Target, prediction: Prediction) -> Prediction:
+        match target:
+            case Categorical() if target.field in offers:
+                return _among_categories(prediction, offers[target.field], target.value(filed))
+            case Ordinal() if target.field in offers:
+                return _among_scale(prediction, target, offers[target.field], issues)
+        return prediction
+
+    return {target.name: fitted(target, predictions[target.name]) for target in targets if target.name in predictions}
 
 
 def _among_categories(prediction: Prediction, offer: Offer, filed: Collection[str]) -> Prediction:

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot.intake.receiving import Receiver
 from bot.store.suggestions import Suggestion
 from connectors.sandbox.state import Reply
 from tests.factories import issue
@@ -226,3 +227,15 @@ def test_a_lagging_search_is_not_taken_for_a_filter_that_no_longer_matches(insta
     bot.sandbox.search_lag = timedelta(minutes=5)
     bot("poll")
     assert bot.sandbox.bot_comments(filed.id)
+
+
+def test_a_forgotten_issue_stays_forgotten_when_a_look_at_it_finds_nothing(bot, monkeypatch):
+    bot("forget", bot.sandbox.issues["1"].key)
+    monkeypatch.setenv("TEST_TOKEN", bot.sandbox.token)
+    project = bot.project()
+    bot.sandbox.hidden.add("1")
+    assert Receiver(project.feed, project.store, project.feed.tracker.check_in()).look_up("1") is None
+    bot.sandbox.hidden.clear()
+    bot.sandbox.edit("1", summary="Changed, so that a sync reads it")
+    bot("sync")
+    assert not project.store.issues.get("1")
