@@ -17,7 +17,7 @@ PROGRAMS_DOMAIN = re.compile(r"(?:^|\.)bots?\.")
 
 
 def is_programs_name(name: str) -> bool:
-    """Whether a login, an e-mail address or a display name is a program's, such as `updatebot@example.org`."""
+    """Tells whether a login, an e-mail address or a display name is a program's, such as `updatebot@example.org`."""
     own, _, domain = name.lower().partition("@")
     words = re.findall(r"[a-z]+", own.replace("no-reply", "noreply"))
     is_tagged = bool(TAGGED.search(own)) and not SURNAME.search(own)
@@ -25,13 +25,13 @@ def is_programs_name(name: str) -> bool:
 
 
 def _names_a_known_program(words: list[str]) -> bool:
-    """Whether the words are like "Jenkins CI" or "Automation for Jira", and unlike "Jenkins, Ann"."""
+    """Tells whether the words are like "Jenkins CI" or "Automation for Jira", and unlike "Jenkins, Ann"."""
     if not words or words[0] not in PROGRAMS:
         return False
     return "automat" in words[0] or {*words} <= PROGRAMS | JOBS | {"bot"}
 
 
 def _names_a_bot(words: list[str]) -> bool:
-    """Whether the words join a job to "bot", as "updatebot" and "Release Bot" do."""
+    """Tells whether the words join a job to "bot", as "updatebot" and "Release Bot" do."""
     has_job = any(word.removesuffix("bot") in JOBS for word in words)
     return has_job and any(word.removesuffix("bot") in JOBS | {""} for word in words if word.endswith("bot"))

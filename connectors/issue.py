@@ -90,7 +90,7 @@ class Issue:
 
     @property
     def is_fixed(self) -> bool:
-        """Whether it was resolved as fixed. A blank resolution counts, as some Jira workflows never set one."""
+        """Tells whether it was resolved as fixed. A blank resolution counts, as some Jira workflows never set one."""
         return self.state == "resolved" and (not self.resolution or self.resolution.lower() in FIXED)
 
     @property
@@ -113,7 +113,7 @@ class Issue:
 
 
 def is_bug_type(name: str) -> bool:
-    """Whether issues of this type are bugs. Jira Service Management puts "[System]" before its own types' names."""
+    """Tells whether issues of this type are bugs. Jira Service Management's own types start with "[System]"."""
     return name.lower().removeprefix("[system] ") not in NOT_BUGS
 
 
@@ -140,7 +140,7 @@ def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
 
 
 def same_issue(one: Issue, other: Issue) -> bool:
-    """Whether two records with one id are of the same report, rather than from different trackers."""
+    """Tells whether two records with one id are of the same report, rather than from different trackers."""
     summaries = ({issue.summary, rewind(issue).summary} for issue in (one, other))
     return one.created == other.created or bool(set.intersection(*summaries))
 

@@ -30,7 +30,7 @@ class Site:
     visibility: str = ""  # of the bot's comments: "private", "role:NAME" or "group:NAME"
 
     def covers(self, components: Iterable[str]) -> bool:
-        """Whether an issue in these components is among those that are read."""
+        """Tells whether an issue in these components is among those that are read."""
         return not self.components or not {*map(str.lower, self.components)}.isdisjoint(map(str.lower, components))
 
 
@@ -128,15 +128,15 @@ class Tracker(Protocol):
         """
 
     def has_left(self, id: str) -> bool:
-        """Whether the tracker says outright that the issue is deleted, or outside the project or its `components`."""
+        """Tells whether the tracker says that the issue is deleted, or outside the project or its `components`."""
 
     def anyone_may_read(self, id: str) -> bool:
-        """Whether the issue can be read without signing in."""
+        """Tells whether the issue can be read without signing in."""
 
     def choices(self) -> Choices: ...
 
     def is_own(self, account: str) -> bool:
-        """Whether `account` is the one that the bot is signed in as."""
+        """Tells whether `account` is the one that the bot is signed in as."""
 
     def own_comment(self, issue: Issue) -> Comment | None:
         """Finds the bot's comment on an issue: one by its account that carries its marker."""

@@ -195,7 +195,7 @@ def _read_vocabulary(detected: Detected, site: Site, key: str) -> tuple[str, Voc
 
 
 def _is_public(detected: Detected, site: Site, key: str) -> bool:
-    """Whether the project's issues can be read without signing in, judging by the first unrestricted one."""
+    """Tells whether the project's issues can be read without signing in, judging by the first unrestricted one."""
     if not site.token:
         return True
     tracker = detected.kind.connect(site, key)

@@ -45,7 +45,7 @@ class CitationStore:
                 upsert(connection, tables.citations, vars(Cited(self._project, issue_id, each.id, each.key, quote)))
 
     def doubt(self, cited_ids: Set[str]) -> None:
-        """Has the next poll look at the quotes of these issues."""
+        """Marks the quotes of these issues, so that the next poll looks at them."""
         if cited_ids:
             for cited in self.quotes(Quoting.STANDING, Quoting.WATCHED):
                 if cited.cited_id in cited_ids:

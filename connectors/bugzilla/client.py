@@ -119,7 +119,7 @@ class BugzillaTracker:
         return Choices(self._active_components(), severities, self._active_values("priority"))
 
     def is_own(self, account: str) -> bool:
-        """Whether `account` is the bot's. Without the `user` setting, it asks the tracker until one login matches."""
+        """Tells whether `account` is the bot's. Without the `user` setting, the tracker is asked about each login."""
         if self.signed_in and not self.account and account not in self._others:
             if self._signed_in_as(account):
                 self.account = account
@@ -194,7 +194,7 @@ class BugzillaTracker:
         return issue if self.site.covers(issue.components) else None
 
     def _signed_in_as(self, login: str) -> bool:
-        """Whether the API key belongs to this login.
+        """Tells whether the API key belongs to this login.
 
         Stock Bugzilla has no `whoami`, and sites that have it may lack `valid_login`.
         """

@@ -122,18 +122,18 @@ def _narrow(items: list[T], fits: Callable[[T], bool]) -> list[T]:
 
 
 def _reaches_the_future(order: DateOrder, dates: Collection[Readings]) -> bool:
-    """Whether a date falls in a year that has not begun, in any time zone."""
+    """Tells whether a date falls in a year that has not begun, in any time zone."""
     this_year = (datetime.now(UTC) + timedelta(days=1)).year
     return any(found[order].year > this_year for found in dates)
 
 
 def _runs_backwards(order: DateOrder, dates: Sequence[tuple[str, Readings]]) -> bool:
-    """Whether something happened to an issue before it was created."""
+    """Tells whether something happened to an issue before it was created."""
     days = [found[order] for _, found in dates]
     return any(day < days[0] for day in days)
 
 
 def _takes_days_for_years(order: DateOrder, dates: Collection[Readings]) -> bool:
-    """Whether issues would come from many years, yet from hardly any days of the month."""
+    """Tells whether issues would come from many years, yet from hardly any days of the month."""
     years, days = {found[order].year for found in dates}, {found[order].day for found in dates}
     return len(years) >= 2 * len(days) + 2

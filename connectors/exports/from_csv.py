@@ -92,7 +92,7 @@ def _missing(header: Header) -> list[str]:
 
 
 def _names_an_issue(id_column: str, position: int, cells: Cells) -> bool:
-    """Whether the cells have an issue's id in its place, and a date."""
+    """Tells whether the cells have an issue's id in its place, and a date."""
     shape = ISSUE_KEY if id_column == "issuekey" else WHOLE_NUMBER
     if position >= len(cells) or not shape.fullmatch(cells[position].strip()):
         return False
@@ -108,7 +108,7 @@ def _filled(cells: list[tuple[str, str]]) -> Filled:
 
 
 def _last_cell_is_cut(rows: Sequence[tuple[str, Filled | Skipped]], column: str, contents: Contents) -> bool:
-    """Whether the file was cut off in its last cell, which no quote or line break closes.
+    """Tells whether the file was cut off in its last cell, which no quote or line break closes.
 
     Such a cut shows only in the gzip data, or in a date that is shorter than the rest.
     """

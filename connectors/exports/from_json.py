@@ -40,7 +40,7 @@ class _Piece:
         return gap.end() if gap else position
 
     def is_cut_off(self, error: json.JSONDecodeError) -> bool:
-        """Whether the value is unreadable only because the file ends in the middle of it."""
+        """Tells whether the value is unreadable only because the file ends in the middle of it."""
         never_closes = error.msg.startswith("Unterminated") or not CLOSING_BRACKET.search(self.text, error.pos)
         return self.is_last and never_closes
 

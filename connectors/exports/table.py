@@ -119,7 +119,7 @@ class Table:
         return self._fits_header(row) and not self._swallows_a_row(row) and not self._goes_on_below(row)
 
     def _fits_header(self, row: _Parsed) -> bool:
-        """Whether a row has as many cells as the header.
+        """Tells whether a row has as many cells as the header.
 
         It allows for the programs that leave out empty cells at the end of a row, and for those that add some.
         """
@@ -134,14 +134,14 @@ class Table:
         return bool(looks_trimmed) or '"' not in self._text(row.start, row.end)
 
     def _swallows_a_row(self, row: _Parsed) -> bool:
-        """Whether two stray quotes have paired up, so that this row ends with the end of another."""
+        """Tells whether two stray quotes have paired up, so that this row ends with the end of another."""
         if row.end == row.start + 1 or not self._opens_a_row(row.start):
             return False
         inner = (self._parse(line) for line in range(row.start + 1, row.end) if self._separator in self._lines[line])
         return any(other and other.end >= row.end and self._is_issue(other.cells) for other in inner)
 
     def _goes_on_below(self, row: _Parsed) -> bool:
-        """Whether a stray quote or a bare line break ended this row early, and the rest of it follows."""
+        """Tells whether a stray quote or a bare line break ended this row early, and the rest of it follows."""
         if not self.header.names_an_issue(row.cells):
             return False
         following = self._next_row(row.end)
@@ -155,17 +155,17 @@ class Table:
         return has_lone_quote or has_more_cells
 
     def _is_issue(self, cells: Cells) -> bool:
-        """Whether the cells are an issue's, with one for every column."""
+        """Tells whether the cells are an issue's, with one for every column."""
         width = len(self.header.columns)
         return len(cells) in (width, max(width, self._usual_width)) and self.header.names_an_issue(cells)
 
     def _opens_a_row(self, line: int) -> bool:
-        """Whether a line by itself looks like the beginning of an issue's row, whole or not, or like a header."""
+        """Tells whether a line by itself looks like the beginning of an issue's row, whole or not, or like a header."""
         readings = self._split(line), self._lines[line].replace('"', "").split(self._separator)
         return any(self.header.names_an_issue(cells) or self._read_header(cells) for cells in readings)
 
     def _opens_a_row_of_many_lines(self, line: int) -> bool:
-        """Whether a line begins a row whose id comes on a later line. A quote before a separator ends a cell."""
+        """Tells whether a line begins a row whose id comes on a later line. A quote before a separator ends a cell."""
         row = None if self._lines[line].startswith(f'"{self._separator}') else self._parse(line)
         return row is not None and self._is_issue(row.cells)
 

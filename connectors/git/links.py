@@ -159,7 +159,7 @@ def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) 
 
 
 def _long_resolved(issue: Issue, time: int) -> bool:
-    """Whether the issue had been resolved for over a year when a commit named it.
+    """Tells whether the issue had been resolved for over a year when a commit named it.
 
     A number that turns up so much later usually belongs to another tracker.
     """

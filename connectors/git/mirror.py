@@ -125,7 +125,7 @@ def _has_branch(folder: Path) -> bool:
 
 
 def _is_sound(folder: Path) -> bool:
-    """Whether the copy is undamaged. This reads every object, so it is only worth asking once something has failed."""
+    """Tells whether the copy is undamaged. This reads every object, so ask it only after a failure."""
     return _has_branch(folder) and _succeeds(folder, "fsck", "--no-dangling")
 
 

@@ -24,6 +24,6 @@ def is_test(path: str) -> bool:
 
 
 def is_handwritten(content: bytes) -> bool:
-    """Whether people wrote a file, which is to say that it is not binary, minified or marked as generated."""
+    """Tells whether people wrote a file, which is to say that it is not binary, minified or marked as generated."""
     minified = len(content) > 500 * (content.count(b"\n") + 10)
     return not (b"\0" in content or minified or GENERATED_HEADER.search(content[:400]))

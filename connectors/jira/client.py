@@ -114,7 +114,7 @@ class JiraTracker:
         return issue if any(self._search(f" AND id = {int(id)}", 0, fields="created", **fresh)) else None
 
     def has_left(self, id: str) -> bool:
-        """Whether the issue has moved out of the project or its `components`.
+        """Tells whether the issue has moved out of the project or its `components`.
 
         A deletion is never certain, as Jira gives one answer for a deleted issue and for a hidden one.
         """

@@ -78,7 +78,7 @@ def parse_issue(
 
 
 def is_restricted(fields: Json) -> bool:
-    """Whether only some of the project's readers may see the issue.
+    """Tells whether only some of the project's readers may see the issue.
 
     A company-managed project restricts an issue by a security level, and a team-managed one by naming roles.
     """
@@ -92,7 +92,7 @@ def account(user: Json | None) -> str:
 
 
 def _is_resolved(fields: Json) -> bool:
-    """Whether an issue is resolved, by its status's category or, in an export without one, by the usual signs."""
+    """Tells whether an issue is resolved, by its status's category or, in an export without one, by the usual signs."""
     status = fields.get("status") or {}
     if "statusCategory" in status:
         return bool(status["statusCategory"].get("key") == "done")

@@ -33,7 +33,7 @@ def answer(sandbox: Sandbox, request: Request) -> Reply:
 
 
 def _in_english(request: Request) -> bool:
-    """Whether a request gets English names. Jira uses the account's language unless the request forces another."""
+    """Tells whether a request gets English names. Jira uses the account's language unless another is forced."""
     forced = request.headers.get("x-force-accept-language") == "true"
     return forced and request.headers.get("accept-language", "").startswith("en")
 

@@ -152,7 +152,7 @@ class Ordinal(FieldTarget):
 
 @dataclass(frozen=True)
 class Risk(Target):
-    """Whether something will happen to an issue. `happened` gives None while it is too soon to tell."""
+    """Tells whether something will happen to an issue. `happened` gives None while it is too soon to tell."""
 
     happened: Callable[[Issue, datetime], bool | None]
 

@@ -61,5 +61,5 @@ class LabelChange(Claim):
         return {
             f"{name}_right": Question(f"The {name} is right, following the bot", "as filed"),
             f"{name}_top1": Question(f"For a blank or misfiled {name}, the first guess is right", "the commonest"),
-            f"{name}_auc": Question(f"Telling {self.target.watched} {name} from the rest (AUC)", "chance"),
+            f"{name}_auc": Question(f"Telling which end in the highest class of {name} (AUC)", "chance"),
         }
