@@ -36,8 +36,9 @@ class BotComment:
         record: Json = {"issue": self.triage.report.filed.key}
         for name, kind in KINDS.items():
             _merge(record, kind.as_json(self.triage, self.said.get(name)))
-        record["said"].setdefault("owners", [])  # outside tools expect the key, whether or not a kind names people
-        return record | {"comment": self.text}
+        advice, said = record.pop("advice"), record.pop("said")
+        said.setdefault("owners", [])  # outside tools expect the key, whether or not a kind names people
+        return record | {"advice": advice, "said": said, "comment": self.text}
 
     def suggestions(self, made: float, filled: Collection[str] = ()) -> list[Suggestion]:
         """Gives its claims, said or not, in the form that is judged. `filled` are the fields that the bot filled in."""

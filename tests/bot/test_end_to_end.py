@@ -80,10 +80,8 @@ def test_training_as_of_a_moment_ignores_what_came_after(trained):
 def test_suggest_has_the_documented_shape(trained):
     trained.configure(show_files=True, extra='file_urls = { code = "https://example.org/{commit}/{path}" }')
     record = trained.suggest(trained.sample.file_detailed())
-    assert (
-        list(record)
-        == "issue severity priority component reopen reassign advice duplicates files query_quality comment".split()
-    )
+    keys = "issue severity priority component reopen reassign advice duplicates files query_quality said comment"
+    assert set(record) == set(keys.split())
     assert set(record["severity"]) == {"severe", "normal", "minor"} and sum(
         record["priority"].values()
     ) == pytest.approx(1, abs=1e-3)

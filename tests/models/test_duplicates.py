@@ -1,5 +1,6 @@
 from models.archive import Archive
-from models.duplicates.model import DuplicateModel, duplicate_groups, train_duplicates
+from models.duplicates.groups import duplicate_groups
+from models.duplicates.model import DuplicateModel, train_duplicates
 from models.duplicates.neighbours import find_neighbours
 from tests.factories import issue
 
