@@ -20,7 +20,7 @@ from bot.learning.retrain import retrain
 from bot.suggest import suggest
 from connectors.cache import NoCache
 from connectors.issue import Issue
-from connectors.kinds import KINDS
+from connectors.kinds import TRACKER_KINDS
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Sandbox
 from connectors.tracker import Site
@@ -117,7 +117,8 @@ def keyword_search(corpus: Corpus) -> Iterator[Row]:
 def index_moves(corpus: Corpus) -> Iterator[Row]:
     """Times moving the index between commits with an empty cache, so that each changed file is read."""
     searcher, bugs = newer_bugs(corpus)
-    cold = Searcher(CodeIndex(searcher.index.code, NoCache()), searcher.changes, searcher.archive, searcher.links)
+    index = CodeIndex(searcher.index.code, NoCache())
+    cold = Searcher(index, searcher.changes, searcher.archive, searcher.links, searcher.kind)
     cold.search(bugs[0].report)
     ours = seconds(lambda: [listed(bm25(search)) for search, _ in searches(cold, bugs[1:101])]) / len(bugs[1:101])
     costs = []
@@ -134,7 +135,7 @@ def backfill(corpus: Corpus) -> Iterator[Row]:
         with SandboxServer(Sandbox(dialect, "P", issues)) as server:
             stock.backfill(server.url, dialect, list(server.sandbox.issues))
             theirs, server.requests = len(server.requests), []
-            tracker = KINDS[dialect.partition("-")[0]].connect(Site(server.url), "P")
+            tracker = TRACKER_KINDS[dialect.partition("-")[0]].connect(Site(server.url), "P")
             tracker.check_in()
             assert len({issue.id for page in tracker.changed(None) for issue in page.issues}) == len(issues)
             yield f"Backfill of {len(issues)} issues from {dialect}", "requests", theirs, len(server.requests)
