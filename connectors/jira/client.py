@@ -8,10 +8,11 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 from itertools import islice
 
-from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable
+from connectors.errors import BadCredentials, Hidden, NoProject, Refused, TrackerError, Unreadable
 from connectors.issue import Comment, Issue, is_bug_type
 from connectors.jira.parse import INTERNAL, account, is_restricted, parse_issue
-from connectors.jira.rest import PAGE, Rest
+from connectors.jira.rest import Rest
+from connectors.jira.search import Search, epoch_minute, filing_minute
 from connectors.note import MARKER
 from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
 from connectors.transport import read_anonymously
@@ -38,8 +39,6 @@ class JiraTracker:
         self._project_record: Json = {}
         self._severity, self._severity_names = "", set[str]()
         self._shown_to_customers = False
-        listed = ", ".join(json.dumps(name, ensure_ascii=False) for name in site.components)
-        self._filter = (f" AND component in ({listed})" if listed else "") + (f" AND ({site.jql})" if site.jql else "")
 
     def check_in(self) -> datetime:
         if self.signed_in:  # an expired Cloud token makes searches run anonymously, and succeed
@@ -90,9 +89,9 @@ class JiraTracker:
         return Rights(*(granted.get(name, {}).get("havePermission") for name in names))
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
-        recent = f" AND updated >= {_epoch_minute(since)}" if since else ""
-        for records in self._search(recent, int(resume or 0), **self._whole_issue_params):
-            yield page_of(records, self._from_search, str(_filing_minute(records[-1])))
+        recent = f" AND updated >= {epoch_minute(since)}" if since else ""
+        for records in self._search.pages(recent, int(resume or 0), **self._whole_issue_params):
+            yield page_of(records, self._from_search, str(filing_minute(records[-1])))
 
     def listing(self, dated: bool = False) -> dict[str, datetime | None]:
         """Lists the id of every issue, with the time of its last change on Data Center or if `dated` is set.
@@ -100,7 +99,7 @@ class JiraTracker:
         Cloud gives pages fifty times as long to a search that asks for nothing but ids.
         """
         dated = dated or not self._cloud
-        pages = self._search("", 0, fields="created,updated" if dated else "id", maxResults=LISTING_PAGE)
+        pages = self._search.pages("", 0, fields="created,updated" if dated else "id", maxResults=LISTING_PAGE)
         return {r["id"]: moment(r["fields"]["updated"]) if dated else None for page in pages for r in page}
 
     def read(self, id: str) -> Issue | None:
@@ -111,7 +110,7 @@ class JiraTracker:
             return issue
         # Only a search can tell whether it still matches a JQL filter, and Cloud's lags unless it is told the id.
         fresh = {"reconcileIssues": int(id)} if self._cloud else {}
-        return issue if any(self._search(f" AND id = {int(id)}", 0, fields="created", **fresh)) else None
+        return issue if any(self._search.pages(f" AND id = {int(id)}", 0, fields="created", **fresh)) else None
 
     def has_left(self, id: str) -> bool:
         """Tells whether the issue has moved out of the project or its `components`.
@@ -172,6 +171,11 @@ class JiraTracker:
         self._rest.write("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update}))
 
     @property
+    def _search(self) -> Search:
+        """A search under the project's current key, which `check_in` changes after a rename."""
+        return Search(self._rest, self.project)
+
+    @property
     def _service_desk(self) -> bool:
         return self._project_record.get("projectTypeKey") == "service_desk"
 
@@ -190,7 +194,7 @@ class JiraTracker:
         if not self._severity:
             return []
         condition = f" AND cf[{self._severity.rpartition('_')[2]}] is not EMPTY"
-        pages = islice(self._search(condition, 0, fields=f"created,summary,{self._severity}"), SAMPLED_PAGES)
+        pages = islice(self._search.pages(condition, 0, fields=f"created,summary,{self._severity}"), SAMPLED_PAGES)
         return sorted({parse_issue(record, self._severity).severity for page in pages for record in page})
 
     def _bug_form(self) -> dict[str, tuple[str, ...]]:
@@ -224,64 +228,6 @@ class JiraTracker:
             if wanted in map(str.lower, (field["id"], *names)):
                 return field["id"], names
         raise TrackerError(f"this Jira has no field {self.site.severity_field!r}", "severity_field")
-
-    def _search(self, condition: str, filed_from: int, **params: object) -> Iterator[list[Json]]:
-        """Gives the pages of the project's issues that meet a JQL condition, oldest first.
-
-        `condition` is empty or starts with AND. `filed_from` is the earliest filing time in epoch milliseconds, or 0.
-        """
-        search = self._search_cloud if self._cloud else self._search_data_center
-        try:
-            yield from filter(None, search(condition, filed_from, {"maxResults": PAGE} | params))
-        except Refused as error:
-            error.setting = "jql" if self.site.jql else "components" if self.site.components else error.setting
-            raise
-
-    def _search_cloud(self, condition: str, filed_from: int, params: Json) -> Iterator[list[Json]]:
-        """Pages through a search on Cloud, where each reply holds a token for the next page."""
-        position: Json = {}
-        while True:
-            reply = self._search_page({"jql": self._jql(condition, filed_from)} | params | position)
-            yield reply["issues"]
-            if not reply.get("nextPageToken"):
-                return
-            position = {"nextPageToken": reply["nextPageToken"]}
-
-    def _search_data_center(self, condition: str, filed_from: int, params: Json) -> Iterator[list[Json]]:
-        """Pages through a search on Data Center, starting it afresh from the minute in which the last issue was filed.
-
-        Offsets shift when an issue leaves the results, and may stop working past 10,000. They serve only where a
-        whole page was filed in one minute.
-        """
-        offset = 0
-        while True:
-            position = {"startAt": offset} if offset else {}
-            reply = self._search_page({"jql": self._jql(condition, filed_from)} | params | position)
-            records = reply["issues"]
-            yield records
-            offset += len(records)
-            if not records or offset >= reply["total"]:
-                return
-            if _filing_minute(records[-1]) > filed_from:
-                filed_from, offset = _filing_minute(records[-1]), 0
-
-    def _jql(self, condition: str, filed_from: int) -> str:
-        """Writes the query for a search. It orders by filing time, which no edit changes."""
-        bound = f" AND created >= {filed_from}" if filed_from else ""
-        return f"project = {json.dumps(self.project)}{self._filter}{condition}{bound} ORDER BY created ASC, key ASC"
-
-    def _search_page(self, params: Json) -> Json:
-        """Fetches one page of a search.
-
-        One damaged issue can fail a page of whole issues. The page is then fetched again with their filing times alone.
-        """
-        path = "search/jql" if self._cloud else "search"
-        try:
-            return self._rest.get(path, **params)
-        except ServerFault:
-            if not params.pop("expand", None):
-                raise
-        return self._rest.get(path, **params | {"fields": "created"})
 
     def _from_search(self, record: Json) -> Issue | None:
         """Turns a search's record into an issue, and fetches the issue by itself if the search left something out."""
@@ -350,12 +296,3 @@ class JiraTracker:
 def _allowed_values(field: Json) -> tuple[str, ...]:
     options = (option for option in field.get("allowedValues", ()) if isinstance(option, dict))
     return tuple(option.get("name") or option.get("value", "") for option in options if not option.get("disabled"))
-
-
-def _epoch_minute(when: datetime) -> int:
-    """Writes a time for JQL: rounded down to the minute, in epoch milliseconds, which no account's time zone shifts."""
-    return int(when.timestamp()) // 60 * 60_000
-
-
-def _filing_minute(record: Json) -> int:
-    return _epoch_minute(moment(record["fields"]["created"]))
