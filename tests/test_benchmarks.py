@@ -1,4 +1,4 @@
-"""The benchmarks need corpora and hours to run, so these tests only show that each still fits the code it measures."""
+"""The benchmarks need corpora and hours to run, so this only shows that each loads and prints its help."""
 
 import importlib
 import pkgutil
