@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 
 from bot.config import ProjectConfig
@@ -19,25 +19,13 @@ log = logging.getLogger(__name__)
 
 class ProjectCode:
     def __init__(self, name: str, config: ProjectConfig, mirrors: Path, cache: Cache) -> None:
-        self.name, self._config, self._mirrors, self._cache = name, config, mirrors, cache
-
-    @cached_property
-    def codebase(self) -> Codebase:
+        self.name, self._mirrors = name, mirrors
+        self.sources = _by_folder_name(config.repositories)
         repositories = {
             name: Mirror(source, self._folder(source)) if is_url(source) else Repository(Path(source))
             for name, source in self.sources.items()
         }
-        return Codebase(repositories, self._cache, self._config.exclude_paths)
-
-    @cached_property
-    def sources(self) -> dict[str, str]:
-        """Each repository's path or URL, by the name of its folder."""
-        sources: dict[str, str] = {}
-        for source in dict.fromkeys(self._config.repositories):
-            path = without_credentials(source).rstrip("/").removesuffix(".git").rstrip("/")
-            name = path.replace(":", "/").rpartition("/")[2]
-            sources[f"{name}-{len(sources) + 1}" if name in sources else name] = source
-        return sources
+        self.codebase = Codebase(repositories, cache, config.exclude_paths)
 
     @property
     def mirrors(self) -> set[Path]:
@@ -63,3 +51,13 @@ class ProjectCode:
 
     def _folder(self, source: str) -> Path:
         return self._mirrors / hashlib.sha256(without_credentials(source).encode()).hexdigest()[:16]
+
+
+def _by_folder_name(repositories: Sequence[str]) -> dict[str, str]:
+    """Gives each repository's path or URL, by the name of its folder."""
+    sources: dict[str, str] = {}
+    for source in dict.fromkeys(repositories):
+        path = without_credentials(source).rstrip("/").removesuffix(".git").rstrip("/")
+        name = path.replace(":", "/").rpartition("/")[2]
+        sources[f"{name}-{len(sources) + 1}" if name in sources else name] = source
+    return sources

@@ -1,8 +1,8 @@
 """One configured project, as the parts that it is made of."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bot.code import ProjectCode
@@ -28,12 +28,18 @@ class Project:
         self.name, self.config, self.feed, self.store = feed.name, feed.config, feed, store
         self.code = ProjectCode(self.name, self.config, config.mirrors, store.cache)
         self.data_dir, self._encoders = config.data_dir, config.encoders
+        self._memory: Memory | None = None
+        self._making_memory = threading.Lock()
 
-    @cached_property
-    def memory(self) -> "Memory":
+    @property
+    def memory(self) -> Memory:
+        """The project's indexes and live model. The poller and the page share one, made by whichever asks first."""
         from bot.memory import Memory  # it brings NumPy and SciPy, which an idle poll does without
 
-        return Memory(self.config, self.feed.kind, self.store, self.code, self._encoders)
+        with self._making_memory:
+            if self._memory is None:
+                self._memory = Memory(self.config, self.feed.kind, self.store, self.code, self._encoders)
+            return self._memory
 
     def quiet_kinds(self) -> dict[str, str]:
         return quiet_kinds(self.store.suggestions.all(), self.config.precision)

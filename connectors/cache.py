@@ -1,10 +1,8 @@
 """Keeps results that are costly to compute and never change, so that each is computed once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
-from typing import Generic, Protocol, TypeVar
-
-T = TypeVar("T")
+from itertools import batched
+from typing import Protocol
 
 SAVE_EVERY = 256
 
@@ -31,7 +29,7 @@ class NoCache:
         pass
 
 
-class Memo(Generic[T]):
+class Memo[T]:
     """An in-memory layer over a cache, for a caller that asks again and again for nearly the same keys.
 
     It holds the values that were last asked for, and asks the cache only for the rest.
@@ -62,8 +60,8 @@ def cached(
     wanted = list(dict.fromkeys(keys))
     found = cache.get(kind, wanted) if wanted else {}
     if missing := [key for key in wanted if key not in found]:
-        results = iter(compute(missing))
-        while fresh := dict(islice(results, SAVE_EVERY)):
+        for batch in batched(compute(missing), SAVE_EVERY, strict=False):
+            fresh = dict(batch)
             cache.put(kind, fresh)
             found |= fresh
     return found

@@ -28,7 +28,7 @@ class Probe:
 class Detected:
     """The tracker that `bot init` found at an address."""
 
-    kind: "TrackerKind"
+    kind: TrackerKind
     url: str
     name: str  # the product with its edition or version, for people to read
     needs_user: bool = False  # whether a token only works together with its account's e-mail address

@@ -4,14 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from connectors.errors import BadCredentials, Hidden, Refused, ServerFault, Throttled, TrackerError, Unavailable
-
-T = TypeVar("T")
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120  # seconds; asked to wait longer, a read fails and the service comes back later
@@ -21,7 +19,7 @@ for _name in ("urllib3", "bugzilla", "jira"):
     logging.getLogger(_name).setLevel(logging.ERROR)
 
 
-def with_retries(read: Callable[[], T]) -> T:
+def with_retries[T](read: Callable[[], T]) -> T:
     """Runs a read, and tries again with exponential back-off while the tracker is unavailable.
 
     Never use it for a write, which could then be carried out twice.

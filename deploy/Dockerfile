@@ -1,5 +1,5 @@
 # Build from the repository root: docker build -f deploy/Dockerfile -t triage-bot .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # `bot backup` needs a pg_dump at least as new as the server. Debian's is old, so the newest comes from PostgreSQL's own
 # archive, which a script in postgresql-common adds together with its key.
@@ -13,7 +13,7 @@ RUN apt-get update \
 
 WORKDIR /src
 COPY requirements.lock .
-RUN pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
+RUN pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch==2.16.0
 COPY pyproject.toml README.md LICENSE ./
 COPY bot bot
 COPY connectors connectors

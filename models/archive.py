@@ -32,7 +32,7 @@ def _term_memos(cache: Cache) -> dict[str, Memo[Report]]:
 class Archive:
     """An archive answers questions about the issues filed before a report. A position is an index into `issues`."""
 
-    def __init__(self, issues: Iterable[Issue], previous: "Archive | None" = None, cache: Cache | None = None) -> None:
+    def __init__(self, issues: Iterable[Issue], previous: Archive | None = None, cache: Cache | None = None) -> None:
         """Sorts the issues. A `previous` archive lends its parsed text for those that have not changed."""
         self.issues = sorted(issues, key=filing_order)
         parsed = dict(zip(map(id, previous.issues), previous.reports, strict=True)) if previous else {}

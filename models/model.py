@@ -32,7 +32,7 @@ class Model:
     quality: QualityModel
 
     @classmethod
-    def built_in(cls, settings: ModelSettings) -> "Model":
+    def built_in(cls, settings: ModelSettings) -> Model:
         return cls((), DuplicateModel.built_in(), Locator(settings.technique, BUILT_IN["ranker"]), QualityModel())
 
     @property

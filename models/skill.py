@@ -41,7 +41,7 @@ class Skill:
         verdict = "better" if self.proven else "no proven skill"
         return f"{self.measure} {self.score:.2f} against {self.trivial:.2f} on {self.cases} cases: {verdict}"
 
-    def worse_than(self, other: "Skill") -> bool:
+    def worse_than(self, other: Skill) -> bool:
         enough = min(self.cases, other.cases) >= FEWEST_CASES
         return enough and self.gain < other.gain - NOISE * hypot(self.error, other.error)
 

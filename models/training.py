@@ -82,7 +82,7 @@ class Training:
         except CannotTrain as reason:
             self.untrained[QUERY_QUALITY] = str(reason)
 
-    def learn_labels(self, encoder_for: Callable[["Training"], Encoder]) -> None:
+    def learn_labels(self, encoder_for: Callable[[Training], Encoder]) -> None:
         """Trains the label heads and the duplicate search. The encoder is asked for only if a head can use it."""
         archive = self.knowledge.archive
         chosen = [position for position, issue in enumerate(archive.issues) if issue.is_bug][-MOST_ISSUES:]

@@ -24,11 +24,11 @@ class Place:
 
 @dataclass(frozen=True)
 class Triage:
-    report: "Report"
-    labels: dict[str, "Prediction"]  # by target, for the heads that are trained
-    duplicates: list["Duplicate"]
-    files: list["LocatedFile"]
-    quality: "Quality | None"
+    report: Report
+    labels: dict[str, Prediction]  # by target, for the heads that are trained
+    duplicates: list[Duplicate]
+    files: list[LocatedFile]
+    quality: Quality | None
     places: dict[str, Place] = field(default_factory=dict)  # of the files, by their paths
     model_version: int | None = None  # None for the built-in settings, and in a replay
     lacks_code: bool = False  # the project has a repository, which could not be read

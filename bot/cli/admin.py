@@ -139,7 +139,7 @@ def backup(context: typer.Context, folder: Annotated[Path, typer.Argument(help="
     print(f"Backed up to {folder}.")
 
 
-def _print_model(title: str, summary: "ModelSummary") -> None:
+def _print_model(title: str, summary: ModelSummary) -> None:
     columns = ("examples", "measure", "score", "trivial", "previous", "outcome")  # an untrained part has only the last
     parts = {**summary.parts, "encoder": summary.encoder}
     rows = [(name, *(getattr(part, column, None) for column in columns)) for name, part in parts.items()]

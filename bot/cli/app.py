@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from bot.project import Project
     from bot.workspace import Workspace
 
-T = TypeVar("T")
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -50,7 +49,7 @@ def options(
     log_to_terminal()
 
 
-def workspace(context: typer.Context) -> "Workspace":
+def workspace(context: typer.Context) -> Workspace:
     """Gives the configured workspace, which is opened once and closed when the command ends."""
     from bot.config import load_config
     from bot.store.database import explaining_failures
@@ -63,7 +62,7 @@ def workspace(context: typer.Context) -> "Workspace":
     return context.meta["workspace"]
 
 
-def one_project(context: typer.Context, name: str | None) -> "Project":
+def one_project(context: typer.Context, name: str | None) -> Project:
     projects = workspace(context).projects(name)
     if len(projects) > 1:
         raise InputError(f"choose a project with --project: {', '.join(project.name for project in projects)}")
@@ -71,7 +70,7 @@ def one_project(context: typer.Context, name: str | None) -> "Project":
     return projects[0]
 
 
-def for_each_project(context: typer.Context, name: str | None, work: Callable[["Project"], None]) -> None:
+def for_each_project(context: typer.Context, name: str | None, work: Callable[[Project], None]) -> None:
     """Does the work for the named project, or for each. One project's failure does not stop the others."""
     failures = []
     for project in workspace(context).projects(name):
@@ -99,7 +98,7 @@ def parse_time(text: str) -> datetime:
         ) from None
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress

@@ -42,7 +42,7 @@ def import_(
     fail_with([InputError(line) for line in listed(result.losses)])
 
 
-def _summary(result: "Imported") -> str:
+def _summary(result: Imported) -> str:
     left_out = [f"{count} {reason.replace('_', ' ')}" for reason, count in result.left_out().items()]
     if result.other_products:
         left_out.append(f"{result.other_products.total()} of other products ({result.other_product_counts()})")

@@ -29,7 +29,7 @@ def sync(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
     """Backfill and update history from the tracker. Never comments."""
     from bot.intake.sync import sync
 
-    def work(project: "Project") -> None:
+    def work(project: Project) -> None:
         read, stored = sync(project.feed, project.store, progress), project.store.issues.count()
         if as_json:
             print_json({"project": project.name, "read": read, "stored": stored})
@@ -45,7 +45,7 @@ def poll(context: typer.Context, project: AnyProject = None, as_json: AsJson = F
     """One round: fetch, triage new bugs, and comment or preview."""
     from bot.intake.poller import poll
 
-    def work(project: "Project") -> None:
+    def work(project: Project) -> None:
         result = poll(project)
         for key, entry in result.finished:
             if as_json:

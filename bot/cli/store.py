@@ -17,7 +17,7 @@ def moved(context: typer.Context, project: AnyProject = None) -> None:
     from bot.intake.identity import accept_move
     from bot.intake.pauses import backing_off
 
-    def work(project: "Project") -> None:
+    def work(project: Project) -> None:
         with backing_off(project.feed):
             accept_move(project.feed, project.store)
         url = project.feed.tracker_config.url

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, timedelta, tzinfo
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 from bot.feed import Feed
@@ -89,8 +89,8 @@ def listed(items: Sequence[object]) -> list[str]:
 def _import_file(
     feed: Feed, store: ProjectStore, path: Path, records: Iterable[Issue | Fault], result: Imported
 ) -> None:
-    faults, readable, remaining = list[Fault](), 0, iter(records)
-    while batch := list(islice(remaining, BATCH)):
+    faults, readable = list[Fault](), 0
+    for batch in batched(records, BATCH, strict=False):
         issues = [record for record in batch if isinstance(record, Issue)]
         faults += [record for record in batch if isinstance(record, Fault)]
         readable += len(issues)

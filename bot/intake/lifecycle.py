@@ -101,7 +101,7 @@ class Lifecycle:
         except Refused:
             if entry.state != State.FAILED:  # the first refusal is reported, and then `bot status` lists it
                 raise
-        except (InputError, OSError, MemoryError):  # not this fault
+        except InputError, OSError, MemoryError:  # not this fault
             raise
         except Exception as error:
             if entry.state != State.FAILED:

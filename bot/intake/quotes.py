@@ -22,7 +22,7 @@ def take_back_quotes(feed: Feed, store: ProjectStore, also_the_old: bool) -> Non
     for cited in store.citations.quotes(*states)[:MOST_CHECKS]:
         try:
             store.citations.settle(cited, _review(feed, store, cited))
-        except (Unreadable, ServerFault):
+        except Unreadable, ServerFault:
             store.citations.settle(cited, Quoting.WATCHED if cited.quote == Quoting.DOUBTED else cited.quote)
 
 

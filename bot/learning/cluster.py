@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from connectors.errors import InputError
 from models.progress import Mapper
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 IN_FLIGHT = 64
 
@@ -17,10 +14,9 @@ IN_FLIGHT = 64
 def cluster_map(address: str) -> Mapper:
     """Gives a `map` that works on the cluster at that address. Without one, the work is done here."""
 
-    def on_cluster(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        pending = iter(items)
+    def on_cluster[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         with _client(address) as client:
-            while batch := list(islice(pending, IN_FLIGHT)):
+            for batch in batched(items, IN_FLIGHT, strict=False):
                 yield from client.gather(client.map(work, batch, pure=False))
 
     return on_cluster if address else map
@@ -36,6 +32,6 @@ def _client(address: str) -> AbstractContextManager[Any]:
     except ValueError:
         try:
             return Client(address, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError("dask_scheduler: no scheduler answers there") from None
     return worker_client()  # a project's training gives up its thread while it waits for its own tasks

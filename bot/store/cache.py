@@ -5,15 +5,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from itertools import batched
 from pathlib import Path
-from typing import TypeVar
 from zlib import crc32
 
 from filelock import FileLock
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 KEYS_AT_ONCE = 900
 PATIENCE = 60  # seconds to wait for another process
@@ -40,8 +39,7 @@ class FileCache:
 
         def read(db: sqlite3.Connection) -> dict[str, bytes]:
             found: dict[str, bytes] = {}
-            for start in range(0, len(keys), KEYS_AT_ONCE):
-                batch = keys[start : start + KEYS_AT_ONCE]
+            for batch in batched(keys, KEYS_AT_ONCE, strict=False):
                 marks = ",".join("?" * len(batch))
                 query = f"SELECT key, value, checksum FROM cache WHERE kind = ? AND key IN ({marks})"
                 for key, value, checksum in db.execute(query, [kind, *batch]):
@@ -75,7 +73,7 @@ class FileCache:
 
         self._use(write)
 
-    def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def _use[T](self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Does the work, and if the file turns out to be damaged, does it again on a new one."""
         with self._turn:
             try:

@@ -24,7 +24,7 @@ def open_database(data_dir: Path, url: str = "") -> Engine:
         address = make_url(url) if url else URL.create("sqlite", database=str(data_dir / FILE_NAME))
         address = address.set(drivername=DRIVERS[address.get_backend_name()])
         engine = create_engine(address, hide_parameters=True, pool_pre_ping=True)
-    except (ArgumentError, KeyError, ValueError):
+    except ArgumentError, KeyError, ValueError:
         raise InputError("database_url: write it as postgresql://USER@HOST/NAME") from None
     except ImportError:
         raise InputError("database_url: install the `postgres` extra") from None

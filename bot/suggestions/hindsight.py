@@ -21,7 +21,7 @@ class Hindsight:
 
     settings: ModelSettings
     issues: Callable[[], Sequence[Issue]]  # all of the project's, which are read only if a claim needs them
-    fixing_commits: Mapping[str, Sequence["LandedCommit"]] = field(default_factory=dict)  # by the bug's id
+    fixing_commits: Mapping[str, Sequence[LandedCommit]] = field(default_factory=dict)  # by the bug's id
     present_name: Callable[[str], str] = str  # of a component or an issue's key, after any renaming
 
     def overlap(self, some: Iterable[str], others: Iterable[str]) -> bool:

@@ -62,7 +62,7 @@ class Kind(ABC):
         """Gives this kind's part of `suggest --json`. The parts' objects are merged, and their lists joined."""
         return {"said": {self.name: list(said.values) if said else []}}
 
-    def gives_way_to(self, other: "Kind") -> bool:
+    def gives_way_to(self, other: Kind) -> bool:
         """Tells whether it is left out of a comment in which that kind, an earlier one in the registry, has spoken."""
         return False
 

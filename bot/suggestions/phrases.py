@@ -38,7 +38,7 @@ def introduce(issue: Issue, others: OtherIssues) -> list[Span]:
     return [Citation(issue.id, issue.key, quoted=True), ", ", Quote(issue.summary), " (", Quote(state), ")"]
 
 
-def reason_for(prediction: "Prediction", others: OtherIssues) -> list[Span]:
+def reason_for(prediction: Prediction, others: OtherIssues) -> list[Span]:
     """Ends a line with a head's best reason: similar issues, or else the report's words, or else a fact."""
     if examples := list(filter(others.may_name, prediction.examples))[:2]:
         return [", like ", *joined([[cite(issue, others)] for issue in examples], " and ")]

@@ -87,7 +87,7 @@ def create_app(workspace: Workspace, token: str, vitals: Health | None) -> Flask
 
 def _add_pages(app: Flask, workspace: Workspace) -> None:
     @cache
-    def queue(name: str) -> "Queue":
+    def queue(name: str) -> Queue:
         from bot.web.queue import Queue  # a service whose page nobody opens loads no model for it
 
         return Queue(workspace.project(name))

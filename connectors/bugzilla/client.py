@@ -81,7 +81,7 @@ class BugzillaTracker:
             try:
                 bugs, last = self._search(self._wanted, BATCH, after, **recent)
                 page = page_of(self._with_details(bugs), self._parse, str(last))
-            except (Refused, ServerFault):  # one bug can fail its whole page, so each is read alone
+            except Refused, ServerFault:  # one bug can fail its whole page, so each is read alone
                 bugs, last = self._search("id,product", BATCH, after, **recent)
                 page = page_of(bugs, lambda bug: self.read(str(bug["id"])), str(last))
             if last == after:

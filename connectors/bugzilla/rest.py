@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import bugzilla
@@ -12,8 +12,6 @@ from bugzilla.exceptions import BugzillaError
 from connectors.errors import BadCredentials, Hidden, Refused, ServerFault, TrackerError
 from connectors.tracker import Json, Site
 from connectors.transport import http_failure, network_failure, with_retries
-
-T = TypeVar("T")
 
 AUTH_BY_DOMAIN = {".mozilla.org": "header", ".redhat.com": "bearer"}
 STATUSES_WITH_AN_ERROR_CODE = (400, 401, 404)
@@ -97,7 +95,7 @@ class Rest:
             raise ValueError("not Bugzilla's JSON")
         return reply
 
-    def _translating_errors(self, request: Callable[[], T]) -> T:
+    def _translating_errors[T](self, request: Callable[[], T]) -> T:
         """Runs a request, and raises a `TrackerError` in place of whatever it raises."""
         try:
             return request()

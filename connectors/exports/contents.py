@@ -90,7 +90,7 @@ class Contents:
                 yield block
         except EOFError:
             self.ending = Skipped(Cause.CUT_OFF, f"its gzip data is cut off: {FETCH_AGAIN}")
-        except (gzip.BadGzipFile, zlib.error):
+        except gzip.BadGzipFile, zlib.error:
             reason = f"its gzip data is damaged, so whatever was read from it may be garbled: {FETCH_AGAIN}"
             self.ending = Skipped(Cause.DAMAGED, reason)
 

@@ -4,14 +4,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from enum import StrEnum
-from typing import TypeVar
 
 from dateutil import parser
 
 from connectors.errors import InputError
 from connectors.exports.month_names import in_english
-
-T = TypeVar("T")
 
 # Three numbers that do not say which is which. A date that opens with a four-digit year does.
 NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d:])\.?")
@@ -42,7 +39,7 @@ def iso_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> str:
         parsed, again = (parser.parse(plain, default=datetime(n, n, n, tzinfo=zone), tzinfos=ZONES) for n in (4, 8))
         if parsed != again:
             raise ValueError(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"{text[:40]!r} is not a whole date that can be read: save dates as 2024-02-01 13:45"
         ) from None
@@ -116,7 +113,7 @@ def _describe_ambiguity(text: str, readings: Readings) -> str:
     return f"{text[:40]!r}, could be {' or '.join(parts[order] for order in readings)} first ({days})"
 
 
-def _narrow(items: list[T], fits: Callable[[T], bool]) -> list[T]:
+def _narrow[T](items: list[T], fits: Callable[[T], bool]) -> list[T]:
     """Keeps the items that fit, or all of them if none does."""
     return list(filter(fits, items)) or items
 

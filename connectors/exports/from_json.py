@@ -58,7 +58,7 @@ def json_records(contents: Contents, _options: Options) -> Records:
                 yield from _issues(piece.place(position), value)
             except json.JSONDecodeError as error:
                 end = yield from _salvage(piece, position, error)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 cause = Cause.DAMAGED if LIST_OPENING.match(piece.text, position) else Cause.BAD_RECORD
                 yield piece.place(position), Skipped(cause, "it is nested too deeply, or holds an endless number")
                 end = _next_line_with_a_value(piece.text, position)

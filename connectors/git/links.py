@@ -75,7 +75,7 @@ class Linker:
         return list(links.values())
 
     def _cited_in_comments(
-        self, issues: Sequence[Issue], commits: "_Commits"
+        self, issues: Sequence[Issue], commits: _Commits
     ) -> Iterator[tuple[Issue, LandedCommit, float]]:
         """Finds the commits that an issue's comments give as its fix, each with the time from which that was known."""
         discussed = [issue for issue in issues if issue.comments]
@@ -86,7 +86,7 @@ class Linker:
                     if commit.id.startswith(id):
                         yield issue, commit, max(commit.landed, time)
 
-    def _read(self, history: Sequence[LandedCommit], prefixes: tuple[str, ...]) -> "_Commits":
+    def _read(self, history: Sequence[LandedCommit], prefixes: tuple[str, ...]) -> _Commits:
         """Reads the messages of a history. Where it has only grown since the last call, only the new ones are read."""
         if self._commits.prefixes != prefixes or history[: len(self._commits.history)] != self._commits.history:
             self._commits = _Commits(prefixes)

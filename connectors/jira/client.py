@@ -119,7 +119,7 @@ class JiraTracker:
         """
         try:
             fields = self._rest.get(f"issue/{int(id)}", fields="project,components")["fields"]
-        except (Refused, BadCredentials):
+        except Refused, BadCredentials:
             return False
         components = (component["name"] for component in fields.get("components") or ())
         return fields["project"]["key"] != self.project or not self.site.covers(components)

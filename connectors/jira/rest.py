@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 from jira import JIRA, JIRAError
@@ -10,8 +10,6 @@ from jira import JIRA, JIRAError
 from connectors.errors import BadCredentials
 from connectors.tracker import Json, Site
 from connectors.transport import http_failure, network_failure, with_retries
-
-T = TypeVar("T")
 
 PAGE = 100
 # Jira otherwise translates the names of types, resolutions and priorities into the account's language.
@@ -70,7 +68,7 @@ class Rest:
             raise ValueError("not Jira's JSON")
         return reply
 
-    def _translating_errors(self, request: Callable[[], T]) -> T:
+    def _translating_errors[T](self, request: Callable[[], T]) -> T:
         """Runs a request, and raises a `TrackerError` in place of whatever it raises."""
         try:
             return request()

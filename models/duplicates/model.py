@@ -45,7 +45,7 @@ class DuplicateModel:
     encoder: str = ""
 
     @classmethod
-    def built_in(cls, encoder: str = "") -> "DuplicateModel":
+    def built_in(cls, encoder: str = "") -> DuplicateModel:
         return cls(BUILT_IN["duplicates" if encoder else "duplicates_by_words"], encoder=encoder)
 
     def find(self, near: Neighbours) -> list[Duplicate]:

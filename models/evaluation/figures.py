@@ -42,7 +42,7 @@ class Tally:
     # For each field: each likeliest change with its chance and whether it was made, and how many people made.
     changes: dict[str, list[tuple[float, bool]]] = field(default_factory=lambda: defaultdict(list))
     changes_made: dict[str, int] = field(default_factory=lambda: defaultdict(int))
-    trivial: "Tally | None" = None  # the same figures for answers that never read the report
+    trivial: Tally | None = None  # the same figures for answers that never read the report
 
     def add_files(self, paths: Sequence[str], fixed: set[str], chance: float | None, warned: bool) -> None:
         rank = next((place for place, path in enumerate(paths, 1) if path in fixed), np.inf)

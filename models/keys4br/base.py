@@ -6,11 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from connectors.errors import DamagedModel
-
-T = TypeVar("T")
 
 WEIGHTS = "model.safetensors"
 NEEDED = ["config.json", "vocab.json", "merges.txt", WEIGHTS]
@@ -32,7 +30,7 @@ def locate(base: str, revision: str | None = None) -> tuple[Path, str | None]:
     return folder, folder.name
 
 
-def mending(base: str, revision: str | None, use: Callable[[Path, str | None], T]) -> T:
+def mending[T](base: str, revision: str | None, use: Callable[[Path, str | None], T]) -> T:
     """Calls `use` with the model's folder and revision. A hub model that it finds damaged is downloaded again."""
     folder, revision = locate(base, revision)
     try:
@@ -59,7 +57,7 @@ def reading(folder: Path) -> Iterator[None]:
     """Turns any error that a library raises while reading the model's files into a one-line DamagedModel."""
     try:
         yield
-    except (DamagedModel, ImportError, MemoryError):
+    except DamagedModel, ImportError, MemoryError:
         raise
     except Exception as error:  # some raise a bare Exception
         reason = " ".join(str(error).split())[:200]

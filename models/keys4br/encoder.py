@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 CHUNK = 128
 ADAPTERS_HELD = 40
-_networks: "WeakValueDictionary[object, Network]" = WeakValueDictionary()
+_networks: WeakValueDictionary[object, Network] = WeakValueDictionary()
 _loading = threading.Lock()
 _tuning = threading.Lock()  # torch has one random state for all threads
 
@@ -85,7 +85,7 @@ def _vectors(folder: Path, recipe: Recipe, texts: Sequence[str]) -> list[bytes]:
 
 
 @lru_cache(maxsize=ADAPTERS_HELD)
-def _tuned(folder: Path, recipe: Recipe) -> tuple["Network", dict[str, Array]]:
+def _tuned(folder: Path, recipe: Recipe) -> tuple[Network, dict[str, Array]]:
     """Loads an encoder's network and low-rank updates. Encoders that only add to one base share its network."""
     from models.keys4br.network import Network
 

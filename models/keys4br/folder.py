@@ -42,7 +42,7 @@ def read_encoder(folder: Path) -> tuple[Recipe, dict[str, Array]]:
         recipe, adapter = (folder / RECIPE_FILE).read_bytes(), (folder / ADAPTER_FILE).read_bytes()
         if _expected_name(folder) in (None, _content_name(recipe, adapter)):
             return RECIPE.validate_json(recipe), load(adapter)
-    except (OSError, ValueError, SafetensorError):
+    except OSError, ValueError, SafetensorError:
         pass
     raise DamagedModel(f"the encoder in {folder} is missing or damaged: run `bot retrain`")
 

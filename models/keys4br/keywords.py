@@ -29,7 +29,7 @@ class Problem:
     sentences: list[str]
 
     @classmethod
-    def of(cls, search: Search, fixed: Sequence[int]) -> "Problem":
+    def of(cls, search: Search, fixed: Sequence[int]) -> Problem:
         report = search.report
         return cls(report.filed.id, search.terms, search.bm25_parts, fixed, report.sentences[:MOST_SENTENCES])
 

@@ -16,7 +16,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
-from scipy.sparse import block_diag
+from scipy.sparse import block_diag, coo_array
 from tokenizers import ByteLevelBPETokenizer
 
 from connectors.errors import DamagedModel
@@ -55,7 +55,7 @@ class Network:
         for layer in self._layers:
             names = [f"{layer}.attention.self.{part}.weight" for part in PROJECTIONS]
             down = np.vstack([adapter.get(f"{name}.down", np.zeros((1, width))) for name in names])
-            up = block_diag([adapter.get(f"{name}.up", np.zeros((width, 1))) for name in names]).toarray()
+            up = block_diag([coo_array(adapter.get(f"{name}.up", np.zeros((width, 1)))) for name in names]).toarray()
             inputs |= {f"{layer}.down": down.T, f"{layer}.up": up.T}
         return {name: np.ascontiguousarray(factor, np.float32) for name, factor in inputs.items()}
 

@@ -23,7 +23,7 @@ class Precedents:
     own: list[Issue]
 
     @classmethod
-    def of(cls, near: Neighbours, archive: Archive) -> "Precedents":
+    def of(cls, near: Neighbours, archive: Archive) -> Precedents:
         return cls(near, [archive.as_seen(n, near.report) for n in archive.by_same_reporter(near.report)[-OWN_ISSUES:]])
 
     def evidence(self, target: Target, filed: Classes, usual: dict[str, float]) -> Array:

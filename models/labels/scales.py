@@ -13,7 +13,7 @@ class Scale:
 
     classes: Mapping[str, tuple[str, ...]]
 
-    def with_values(self, values: Mapping[str, str]) -> "Scale":
+    def with_values(self, values: Mapping[str, str]) -> Scale:
         """Gives the scale with a project's own values, each in the class that it is mapped to."""
         own = {value.lower(): name for value, name in values.items()}
         return Scale(

@@ -31,7 +31,7 @@ class Vectorizer:
     axes: Weights
 
     @classmethod
-    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> "Vectorizer":
+    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> Vectorizer:
         """Chooses the columns from the training issues. Unless `combined`, a row is the embedding alone."""
         spellings, centre = old_spellings(issues), vectors.mean(axis=0)
         _, strengths, axes = np.linalg.svd(vectors - centre, full_matrices=False)

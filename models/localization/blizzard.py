@@ -40,7 +40,7 @@ def rewrite(search: Search) -> str:
     if identifiers(report.text):
         return " ".join(page_rank((edge for sentence in report.sentences for edge in _adjacent_words(sentence)), 30))
     rows = listed(bm25(search), 10).tolist()
-    declared = map(declarations, (search.code.paths.all[row] for row in rows), search.code.texts(rows))
+    declared = map(declarations, (search.code.paths.all[row] for row in rows), search.code.texts(rows), strict=True)
     names = [name for found in declared for name in found["method"] + found["variable"]]
     parts = (re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower() for name in names)
     return " ".join([report.text, *page_rank((edge for name in parts for edge in _adjacent_words(name)), 8)])

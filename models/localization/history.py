@@ -25,7 +25,7 @@ SWEEPING = 100  # a commit of more files than this says nothing about any one of
 class ChangeLog:
     """A change log holds the history as a matrix of commits by files. A file keeps its column through renames."""
 
-    def __init__(self, history: Sequence[LandedCommit], cache: Cache, previous: "ChangeLog | None" = None) -> None:
+    def __init__(self, history: Sequence[LandedCommit], cache: Cache, previous: ChangeLog | None = None) -> None:
         """Builds the matrix. A `previous` log lends its work, if the history has only grown since."""
         self.history = history
         self.identities: dict[str, tuple[int, int]] = {}  # path to its column and when the path first landed

@@ -27,7 +27,7 @@ class CodeIndex:
         self._df = np.zeros(0, np.int32)
         self._snapshot = Snapshot(self, Paths([], self.vocabulary), [], [], self._df)
 
-    def at(self, time: float) -> "Snapshot":
+    def at(self, time: float) -> Snapshot:
         revision = self.code.revision_at(time)
         if revision != self._revision:
             self._move(revision)
@@ -64,7 +64,7 @@ class CodeIndex:
             deletions = [FileEdit(path, blob, "") for path, (blob, _) in self._files.items()]
             return [*deletions, *self.code.difference(None, revision)]
 
-    def _snapshot_after(self, edits: list[FileEdit]) -> "Snapshot":
+    def _snapshot_after(self, edits: list[FileEdit]) -> Snapshot:
         """Makes a snapshot of the present files. It keeps the last one's paths unless a file came or went."""
         paths = self._snapshot.paths
         if len(paths) != len(self._files) or any((e.path in self._files) != (e.path in paths.row) for e in edits):

@@ -13,11 +13,18 @@ from models.localization.search import Search
 from models.text.tokens import terms
 
 HITS = 1000
+# Java fences off the main thread's stack at this size, by default 1 MB. Python expects all of the system's usual 8 MB,
+# and would crash at the fence on deeply nested JSON, before it could raise RecursionError.
+STACK_OPTION = "-Xss64m"
 
 
 @cache
 def _java(name: str) -> Any:
     try:
+        import jnius_config
+
+        if not jnius_config.vm_running:
+            jnius_config.add_options(STACK_OPTION)
         from pyserini.pyclass import autoclass
 
         autoclass("org.apache.lucene.util.Version")

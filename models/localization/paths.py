@@ -29,7 +29,7 @@ def bare_name(path: str) -> str:
 
 
 class Paths:
-    def __init__(self, paths: list[str], vocabulary: Vocabulary, previous: "Paths | None" = None) -> None:
+    def __init__(self, paths: list[str], vocabulary: Vocabulary, previous: Paths | None = None) -> None:
         self.all, self._vocabulary = paths, vocabulary
         self.row = {path: row for row, path in enumerate(paths)}
         known = dict(zip(previous.all, previous._parsed, strict=True)) if previous else {}

@@ -50,7 +50,7 @@ class Ranking:
     def rank_of(self, fixed: list[int]) -> float:
         """Returns the rank of the first fixed file, from 1, or infinity if none is among the first 20."""
         found = np.flatnonzero(np.isin(self.rows[:LISTED], fixed))
-        return found[0] + 1 if len(found) else np.inf
+        return int(found[0]) + 1 if len(found) else np.inf
 
     def files(self, explained: int) -> list[LocatedFile]:
         """Returns the first 20 files, with reasons for the first `explained` of them."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,8 +14,6 @@ from models.arrays import Array, best_first
 from models.localization.history import ChangeLog, FixLog, Past
 from models.localization.index import CodeIndex, Snapshot
 from models.text.report import Report
-
-T = TypeVar("T")
 
 LISTED = 20
 MOST_TERMS = 400  # of a longer report, the first ones
@@ -30,7 +28,7 @@ class Searcher:
         self.kind = kind
         self.fixes = FixLog(links, archive, changes)
 
-    def search(self, report: Report, code_time: float | None = None) -> "Search | None":
+    def search(self, report: Report, code_time: float | None = None) -> Search | None:
         """Starts a search in the code as it was at the report's filing, or returns None if there was none yet.
 
         `code_time` chooses another moment, for the papers' protocol, which uses later code.
@@ -102,7 +100,7 @@ def listed(scores: Array, most: int = LISTED) -> Array:
     return rows[scores[rows] > 0]
 
 
-def shared(compute: Callable[[Search], T]) -> Callable[[Search], T]:
+def shared[T](compute: Callable[[Search], T]) -> Callable[[Search], T]:
     """Computes a signal once for a search, however many techniques and features read it."""
 
     @wraps(compute)

@@ -14,7 +14,7 @@ class Forest:
     nodes: Weights  # trees by nodes by: feature, threshold, left, right, whether a missing value goes left, chance
 
     @classmethod
-    def fit(cls, rows: Array, truth: Array) -> "Forest":
+    def fit(cls, rows: Array, truth: Array) -> Forest:
         from sklearn.ensemble import RandomForestRegressor
 
         forest = RandomForestRegressor(TREES, max_leaf_nodes=32, min_samples_leaf=5, max_features=0.2, random_state=0)

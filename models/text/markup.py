@@ -47,7 +47,7 @@ def _flatten_wiki(text: str) -> str:
 def _flatten_adf(text: str) -> str:
     try:
         pending: list[Any] = [json.loads(text)]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _flatten_wiki(text[:LONGEST])
     pieces = []
     while pending:

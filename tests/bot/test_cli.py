@@ -29,6 +29,12 @@ def modules_loaded_by(*arguments, environment=None):
     return set(done.stdout.split())
 
 
+def test_a_command_that_has_loaded_the_training_libraries_exits_without_a_word():
+    script = "import peft; from bot.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+
+
 def test_help_status_and_an_idle_poll_load_no_model_library(trained):
     heavy = {"torch", "numpy", "sklearn"}
     assert not modules_loaded_by("--help") & (heavy | {"sqlalchemy"})

@@ -1,11 +1,12 @@
-"""A slow page must not hold up comments."""
+"""The poller and the page share a project, and a slow page must not hold up comments."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
-from bot import triage
+from bot import memory, triage
 from bot.intake.poller import poll
 from bot.web import queue
 from bot.web.app import create_app
@@ -64,3 +65,18 @@ def test_the_projects_own_page_gives_way_and_then_names_nothing_that_was_purged_
     states, page = comments_while_the_page_is_stuck(service, monkeypatch, "app", queue, "triage_all", is_a_later_batch)
     named = {key for case in page.json for key in (case["issue"], *(each["issue"] for each in case["duplicates"]))}
     assert states == ["previewed"] and named == set(map(str, range(2, 11)))
+
+
+def test_threads_that_ask_at_once_get_the_same_memory(install, monkeypatch):
+    project = install().workspace().project("app")
+    both_inside, make = threading.Barrier(2), memory.Memory
+
+    def make_when_the_other_thread_has_had_its_chance(*arguments):
+        with suppress(threading.BrokenBarrierError):
+            both_inside.wait(0.5)
+        return make(*arguments)
+
+    monkeypatch.setattr(memory, "Memory", make_when_the_other_thread_has_had_its_chance)
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(lambda _: project.memory, range(2))
+    assert first is second

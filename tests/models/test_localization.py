@@ -1,4 +1,7 @@
+import subprocess
+import sys
 from math import exp, log
+from textwrap import dedent
 
 import numpy as np
 import pytest
@@ -209,3 +212,15 @@ def test_the_built_in_bm25_agrees_with_lucene_as_files_come_and_go(repo):
         found = moving.search(Report(issue(9, "worda wordb wordb wordq", filed=when)))
         assert TECHNIQUES["lucene"](found) == pytest.approx(text.bm25(found), rel=1e-4)
         assert text.bm25(found).any()
+
+
+def test_deeply_nested_json_does_not_crash_a_process_that_has_started_lucene():
+    needs("pyserini")
+    script = """
+        from models.localization.lucene import _LuceneIndex
+        from models.text.markup import flatten
+
+        _LuceneIndex()
+        flatten('{"content": [' * 100_000, "adf")
+    """
+    assert subprocess.run([sys.executable, "-c", dedent(script)]).returncode == 0

@@ -63,12 +63,12 @@ class FilesToOpen(Claim):
         }
 
 
-def _reason(file: "LocatedFile", situation: Situation) -> "Reason | None":
+def _reason(file: LocatedFile, situation: Situation) -> Reason | None:
     """Gives the file's strongest reason that names no withheld issue. A file without one is not shown."""
     return next((each for each in file.reasons if not each.issue or situation.others.may_name(each.issue)), None)
 
 
-def _url(file: "LocatedFile", situation: Situation) -> str:
+def _url(file: LocatedFile, situation: Situation) -> str:
     place = situation.triage.places[file.path]
     pattern = situation.settings.file_urls.get(place.repository, "")
     return pattern.replace("{path}", quote(place.path)).replace("{commit}", place.commit)
