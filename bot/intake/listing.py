@@ -119,17 +119,21 @@ def _delete_the_long_gone(tracker: Tracker, store: ProjectStore, unlisted: Colle
     unseen = store.absences.all(Why.UNSEEN).values()
     # A week starts now if it had not yet begun, or began by a clock that has since been put back.
     store.absences.mark(replace(each, since=now) for each in unseen if each.since > now)
-    overdue = [each.issue_id for each in unseen if each.issue_id in unlisted and now - each.since >= GRACE]
-    for id in overdue[:MOST_READS]:
-        if _still_there(tracker, id):
-            store.absences.mark([Absence(id, Why.UNLISTED, now)])
-        else:
-            store.discard(id)
+    overdue = [each for each in unseen if each.issue_id in unlisted and now - each.since >= GRACE]
+    for absence in overdue[:MOST_READS]:
+        _read_a_last_time(tracker, store, absence, now)
 
 
-def _still_there(tracker: Tracker, id: str) -> bool:
+def _read_a_last_time(tracker: Tracker, store: ProjectStore, absence: Absence, now: float) -> None:
+    """Deletes an issue whose week is up, unless it can still be read. An error may pass, so it must recur to count."""
     try:
-        issue = tracker.read(id)
+        issue = tracker.read(absence.issue_id)
     except Unreadable:
-        return False
-    return issue is not None and not issue.restricted
+        if absence.attempts < QUICK_RETRIES:
+            store.absences.mark([replace(absence, attempts=absence.attempts + 1)])
+            return
+        issue = None
+    if issue and not issue.restricted:
+        store.absences.mark([Absence(absence.issue_id, Why.UNLISTED, now)])
+    else:
+        store.discard(absence.issue_id)

@@ -141,6 +141,19 @@ def test_an_archived_issue_is_read_once_and_kept(bot):
     assert held(bot) == (20, 20, 20)
 
 
+@pytest.mark.parametrize(("failed_listings", "kept"), [(3, 20), (4, 19)])
+def test_a_passing_server_error_does_not_purge_an_issue_whose_week_is_up(bot, waits, failed_listings, kept):
+    bot.sandbox.archived.add("3")
+    bot.sandbox.broken["3"] = 500
+    bot("sync")
+    later(bot, days=8)
+    for _ in range(failed_listings):
+        bot("sync")
+    bot.sandbox.broken.clear()
+    bot("sync")
+    assert held(bot) == (19, kept, kept)
+
+
 def test_a_restricted_issue_that_the_bot_can_see_is_not_read_at_every_listing(bot):
     bot.sandbox.edit("3", restricted=True)
     for _ in range(3):
