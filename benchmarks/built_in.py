@@ -7,32 +7,37 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import logit
 
 from benchmarks.corpora import Corpus, open_corpus, parser, print_row
 from models import built_in, softmax
-from models.archive import Archive
 from models.arrays import Array, best_first
-from models.duplicates import model as duplicates
+from models.calibration import CONSTANT, Evidence, table
+from models.duplicates import training as duplicates
 from models.duplicates.groups import duplicate_groups
-from models.duplicates.neighbours import Embed, Neighbours, find_neighbours
-from models.keys4br.encoder import tune_encoder
+from models.duplicates.model import DuplicateModel
+from models.duplicates.neighbours import find_neighbours
+from models.keys4br.encoder import Encoder, tune_encoder
 from models.keys4br.texts import TuningTexts
 from models.localization.fixed_bugs import searches
 from models.localization.ranker import SIGNALS, Candidates, candidates, fit_weights
 from models.localization.search import LISTED
 from models.localization.signals.text import bm25
 from models.progress import silent
+from models.quality.substance import substance
+from models.quality.warning import Signs
 from models.settings import EncoderSettings
 from models.skill import auc_skill
-from models.training import MOST_ISSUES
+from models.training import Training
 
 BUGS, ISSUES = 500, 1500  # the newest of each older part
 HISTORY = "activity, messages, bugs, folder"
 
 Case = tuple[Candidates, list[int]]
+Weights = dict[str, dict[str, float]]
 
 
 def pooled(corpora: Sequence[list[Case]]) -> dict[str, float]:
@@ -70,7 +75,7 @@ def without(groups: str, case: Candidates) -> Candidates:
     return replace(case, names=tuple(case.names[n] for n in kept), features=case.features[:, kept])
 
 
-def fit_files(corpora: Sequence[Corpus]) -> dict[str, dict[str, float]]:
+def fit_files(corpora: Sequence[Corpus]) -> Weights:
     cases: dict[str, list[Case]] = {}
     evidence, found = [], []
     baseline: dict[str, list[float]] = {}
@@ -104,33 +109,90 @@ def fit_files(corpora: Sequence[Corpus]) -> dict[str, dict[str, float]]:
     return {"ranker": pooled(list(cases.values())), "quality": {"belief_listed": slope, "constant": constant}}
 
 
-def untuned(corpus: Corpus) -> Embed:
+def untuned(corpus: Corpus, _training: Training | None = None) -> Encoder:
     folder = tune_encoder(corpus.workspace.config.encoders, TuningTexts("", []), EncoderSettings(tuning="none"), silent)
-    return corpus.project.memory.encoder(folder.name).embed
+    return corpus.project.memory.encoder(folder.name)
 
 
-def fit_duplicates(corpora: Sequence[Corpus], with_encoder: bool) -> dict[str, float]:
-    cases: list[Neighbours] = []
-    twins: list[Array] = []
+def duplicate_cases(corpus: Corpus, with_encoder: bool) -> list[duplicates.Case]:
+    training = corpus.older_part()
+    archive = training.knowledge.archive
+    if len(groups := duplicate_groups(archive.issues)) < 20:
+        return []
+    embed = untuned(corpus).embed if with_encoder else None
+    return [
+        duplicates.Case(
+            find_neighbours(report, archive, embed),
+            groups.get(report.filed.key, set()),
+            substance(report, archive).is_lacking,
+        )
+        for report in training.reports[1:][-ISSUES:]
+    ]
+
+
+def pooled_claim(cases: Sequence[tuple[Evidence, bool]]) -> dict[str, float]:
+    """Fits one claim's weights on the cases of all the corpora."""
+    evidence, right = zip(*cases, strict=True)
+    names = [*evidence[0], CONSTANT]
+    weights = softmax.fit_binary(table(evidence, names), np.array(right), np.zeros(len(names)), 1)
+    return dict(zip(names, weights.round(4).tolist(), strict=True))
+
+
+def rate(name: str, right: Sequence[bool]) -> float:
+    print_row(name, sum(right), len(right))
+    return round(float(np.mean(right)), 2)
+
+
+def fit_duplicates(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
+    """Fits the ranking with and without an encoder and the claim, and measures the two rules."""
+    by_words = [case for corpus in corpora for case in duplicate_cases(corpus, with_encoder=False)]
+    cases = [case for corpus in corpora for case in duplicate_cases(corpus, with_encoder=True)]
+    model = DuplicateModel(duplicates.fit_weights(cases, {}, 1))
+    ranked = [(case, model.candidates(case.near, case.features)) for case in cases]
+    claims = list(duplicates.settled_claims(ranked))
+    sharing = (
+        (case, next((c for c in found if c.shares and not c.is_known_to_differ), None)) for case, found in ranked
+    )
+    same_failure = [right for case, best in sharing if best and (right := case.was_right(best)) is not None]
+    weights = {
+        "duplicates": model.weights,
+        "duplicates_by_words": duplicates.fit_weights(by_words, {}, 1),
+        "duplicate_claim": pooled_claim(
+            [(best.evidence, right) for best, right in claims if not best.repeats_open_issue]
+        ),
+    }
+    repeats = [right for best, right in claims if best.repeats_open_issue]
+    return weights, {"repeat": rate("repeat", repeats), "same_failure": rate("same failure", same_failure)}
+
+
+def fit_claims_of_code(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
+    """Fits the files' claim and the warning on each corpus's own models, and measures the rule for plain vagueness."""
+    files, warnings = list[tuple[Evidence, bool]](), list[tuple[Signs, bool]]()
     for corpus in corpora:
-        archive = Archive(corpus.older_part().knowledge.archive.issues[-MOST_ISSUES:])
-        if len(groups := duplicate_groups(archive.issues)) >= 20:
-            embed = untuned(corpus) if with_encoder else None
-            near = [find_neighbours(report, archive, embed) for report in archive.reports[1:][-ISSUES:]]
-            cases += near
-            twins += [duplicates.twins_among(case, groups) for case in near]
-    return duplicates.fit_weights(cases, twins, {}, 1)
+        training = corpus.older_part()
+        training.learn_files()
+        files += [(each.claim, each.claim_is_right) for each in training.replayed[-BUGS:] if each.features]
+        training.learn_labels(partial(untuned, corpus))
+        warnings += [(signs, needed) for signs, needed in training.warning_cases() if signs.requests]
+    others = [(signs.evidence, needed) for signs, needed in warnings if not signs.is_plainly_vague]
+    plain = rate("plainly vague", [needed for signs, needed in warnings if signs.is_plainly_vague])
+    return {"files_claim": pooled_claim(files), "warning_claim": pooled_claim(others)}, {"plainly_vague": plain}
 
 
 def main() -> None:
     options = parser(__doc__)
+    options.add_argument("--only", choices=("files", "claims"), help="the file ranker, or duplicates and the claims")
     options.add_argument("--write", action="store_true")
     arguments = options.parse_args()
     corpora = [open_corpus(arguments, given) for given in arguments.corpora]
-    weights = fit_files(corpora)
+    weights = fit_files(corpora) if arguments.only != "claims" else {}
+    if arguments.only != "files":
+        print_row("rule", "right", "cases")
+        for fit in (fit_duplicates, fit_claims_of_code):
+            fitted, rules = fit(corpora)
+            weights |= fitted | {"rules": weights.get("rules", {}) | rules}
     if arguments.write:
-        weights |= {"duplicates": fit_duplicates(corpora, True), "duplicates_by_words": fit_duplicates(corpora, False)}
-        built_in.FILE.write_text(json.dumps(weights, indent=1) + "\n")
+        built_in.FILE.write_text(json.dumps(built_in.BUILT_IN | weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

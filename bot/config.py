@@ -95,7 +95,7 @@ class ProjectConfig(ModelSettings, CommentSettings):
     key: str = Field(min_length=1)
     repositories: tuple[Annotated[str, AfterValidator(_source)], ...] = ()
     post: bool = False
-    settle_minutes: float = Field(3, ge=0, allow_inf_nan=False)
+    settle_minutes: float = Field(3, ge=0, le=10**8, allow_inf_nan=False)
     file_urls: dict[str, Annotated[str, AfterValidator(web_address)]] = {}
     commit_patterns: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     exclude_paths: tuple[str, ...] = ()

@@ -3,7 +3,8 @@
 import hashlib
 import logging
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
@@ -15,12 +16,14 @@ from connectors.errors import DamagedModel, RepositoryError
 from connectors.git.links import Linker
 from connectors.issue import Issue, rewind
 from connectors.kind import TrackerKind
-from models.archive import Archive
+from models.archive import Archive, filing_order
 from models.keys4br.encoder import Encoder
 from models.localization.history import ChangeLog
 from models.localization.index import CodeIndex
 from models.localization.search import Searcher
 from models.model import MODEL, Knowledge, Model
+from models.text.form import Form
+from models.text.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +36,8 @@ class Memory:
     ) -> None:
         self.config, self.store, self.code, self._encoders_folder = config, store, code, encoders
         self.name, self.tracker_kind = code.name, tracker_kind
-        self._archive = Archive([], cache=store.cache)
+        self._reader = Reader(timedelta(minutes=config.settle_minutes), cache=store.cache)
+        self._archive = Archive([], self._reader)
         self._searcher: Searcher | None = None
         self._issues: list[Issue] = []
         self._changes = ChangeLog([], store.cache)
@@ -42,9 +46,9 @@ class Memory:
         self._model_identity: tuple[object, ...] | None = None
         self._encoders: dict[str, Encoder] = {}
 
-    def knowledge(self) -> Knowledge:
-        """Gives the issues and the code as they are. While a repository cannot be read, there is no code."""
-        archive = self._current_archive(self.store.issues.all())
+    def knowledge(self, form: Form = frozenset()) -> Knowledge:
+        """Gives the issues, read without that form, and the code. While a repository cannot be read, there is none."""
+        archive = self._current_archive(self.store.issues.all(), form)
         try:
             return Knowledge(archive, self._current_searcher())
         except RepositoryError as error:
@@ -56,7 +60,8 @@ class Memory:
         issues = self.store.issues.all()
         if as_of:
             issues = [rewind(issue, as_of) for issue in issues if issue.created < as_of]
-        return Knowledge(self._current_archive(issues), self._current_searcher() if with_code else None)
+        form = self._reader.form_of(sorted(issues, key=filing_order))
+        return Knowledge(self._current_archive(issues, form), self._current_searcher() if with_code else None)
 
     def model(self) -> tuple[int | None, Model]:
         """Gives the live version and its model; before any training, no version and the built-in settings."""
@@ -82,9 +87,9 @@ class Memory:
                 return MODEL.validate_json(stored)
         raise DamagedModel(f"the model file {path} is missing or damaged: run `bot retrain`")
 
-    def _current_archive(self, issues: list[Issue]) -> Archive:
-        if issues != self._issues:
-            self._issues, self._archive = issues, Archive(issues, self._archive)
+    def _current_archive(self, issues: list[Issue], form: Form) -> Archive:
+        if issues != self._issues or form != self._archive.reader.form:
+            self._issues, self._archive = issues, Archive(issues, replace(self._reader, form=form), self._archive)
         return self._archive
 
     def _current_searcher(self) -> Searcher | None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from bot.memory import Memory
 from bot.suggestions.registry import TARGETS, configured_targets
@@ -10,35 +11,48 @@ from connectors.errors import RepositoryError
 from connectors.issue import Issue
 from models.archive import filing_order
 from models.duplicates.neighbours import Embed, find_neighbours
+from models.labels.measures import measures
 from models.labels.model import Prediction
 from models.labels.offered import Offer, as_offered
 from models.labels.precedents import Precedents
+from models.labels.standard import INCOMPLETE
+from models.localization.start import starting_point
 from models.model import Knowledge, Model
 from models.progress import Progress, silent
+from models.quality.substance import substance
+from models.quality.warning import Signs
 from models.text.report import Report
 from models.triage import SHOWN_FILES, Triage
 
 log = logging.getLogger(__name__)
 
+EVER = timedelta(days=36_500)
+
 
 def triage(report: Report, knowledge: Knowledge, model: Model, encoders: Mapping[str, Embed]) -> Triage:
-    """Finds a report's duplicates, labels, files and query quality, from only what existed when it was filed."""
+    """Finds a report's duplicates, labels and files, and whether it is too vague, from only what then existed."""
     archive = knowledge.archive
+    said = substance(report, archive)
     near = {
         name: find_neighbours(report, archive, encoders.get(name)) for name in {*encoders, model.duplicates.encoder}
     }
-    duplicates = model.duplicates.find(near[model.duplicates.encoder])
+    duplicates = model.duplicates.find(near[model.duplicates.encoder], said.is_lacking)
 
     labels: dict[str, Prediction] = {}
     for heads in model.labels:
         precedents, vector = Precedents.of(near[heads.encoder], archive), encoders[heads.encoder]([report])[0]
-        labels |= heads.predict(TARGETS, precedents, vector)
+        labels |= heads.predict(TARGETS, precedents, vector, measures(report, said, archive))
 
+    signs = Signs.of(report, said, archive, labels.get(INCOMPLETE.name))
     search = knowledge.searcher and knowledge.searcher.search(report)
     if not search:
-        return Triage(report, labels, duplicates, files=[], quality=None)
+        return Triage(report, said, labels, duplicates, model.warning.assess(signs))
+
     ranking = model.locator.rank(search)
-    return Triage(report, labels, duplicates, ranking.files(SHOWN_FILES), model.quality.assess(ranking))
+    files, quality = ranking.files(SHOWN_FILES), model.quality.chance(ranking)
+    start = starting_point(ranking, files, said.amount, model.locator.claim)
+    vagueness = model.warning.assess(replace(signs, query_quality=quality, movement=ranking.movement))
+    return Triage(report, said, labels, duplicates, vagueness, files, start, quality)
 
 
 def triage_all(
@@ -47,15 +61,20 @@ def triage_all(
     past_model: Model | None = None,
     progress: Progress = silent,
     with_code: bool = True,
+    up_to_date: bool = False,
 ) -> Iterator[Triage]:
     """Triages issues in filing order, so that the code index only moves forward. It holds the project's lock.
 
     With a `past_model` in place of the live one it is a replay, which does not know what the tracker offers today.
+    `up_to_date` reads all that the reporters have added so far, and not only what they added in the settling time.
     """
     with memory.store.lock:
-        knowledge = memory.knowledge()
         version, model = (None, past_model) if past_model else memory.model()
-        reports = [knowledge.archive.report(issue) for issue in sorted(issues, key=filing_order)]
+        knowledge = memory.knowledge(model.form)
+        archive, issues = knowledge.archive, sorted(issues, key=filing_order)
+        reports = (
+            replace(archive.reader, settling=EVER).read(issues) if up_to_date else list(map(archive.report, issues))
+        )
         encoders = _encoders(memory, model, reports, progress)
         targets, offers = configured_targets(memory.config), _offers(memory, replay=bool(past_model))
         if not with_code:
@@ -70,7 +89,7 @@ def triage_all(
                 found = triage(report, knowledge, model, encoders)
             yield replace(
                 found,
-                labels=as_offered(found.labels, targets, offers, report.filed, knowledge.archive.issues),
+                labels=as_offered(found.labels, targets, offers, report.filed, archive.issues),
                 places={file.path: memory.code.place(file.path, report.time) for file in found.files},
                 model_version=version,
                 lacks_code=with_code and bool(memory.code.sources) and not knowledge.searcher,

@@ -1,5 +1,6 @@
 """Defines an issue with its history, the same for every tracker, and rewinds it to an earlier moment."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -17,6 +18,22 @@ NOT_BUGS = frozenset(
 )
 INVALID = frozenset({"invalid", "spam", "not a bug", "notabug"})
 FIXED = frozenset({"fixed", "done", "resolved", "implemented", "complete", "completed", "errata"})
+# How a bug that only gathers other bugs is marked: by a keyword, in its summary, or in its first sentence.
+TRACKING_KEYWORDS = frozenset({"meta", "metabug", "tracking", "tracker", "trackingbug", "umbrella", "epic"})
+_TRACKING = r"(?:meta|tracking|tracker|umbrella)"
+_ISSUE = r"(?:bug|issue|ticket|jira)"
+TRACKING_SUMMARY = re.compile(
+    rf"(?i)[\[(]\s?(?:{_TRACKING}|epic)(?:[ -]?{_ISSUE})?\s?[\])]"
+    rf"|^\W{{0,3}}(?:(?:meta|tracking|umbrella)\s?(?::|\s-\s)|{_TRACKING}[ -]?{_ISSUE}\s?(?::|-|for\b|to\b))"
+    rf"|(?:[:-]|\d)\s{_TRACKING}[ -]?{_ISSUE}\W?$"
+)
+TRACKING_OPENING = re.compile(rf"(?i)\W{{0,3}}(?:this is (?:an?|the) )?{_TRACKING}[ -]?{_ISSUE}(?: for\b| to\b|[.:])")
+# The statuses in which an issue waits for its reporter to say more.
+WAITING_STATUS = re.compile(
+    r"(?i)\b(?:needs?|more|awaiting|waiting|pending)[ _-]?(?:(?:for|on|more)[ _-])?"
+    r"(?:info|feedback|reporter|customer|user|details|clarification)|\binfo\w*[ _-](?:needed|requested|required)"
+    r"|^(?:feedback|incomplete)$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +100,21 @@ class Issue:
     attachments: tuple[Attachment, ...] = ()
     history: tuple[Change, ...] | None = None
     programs: tuple[str, ...] = ()  # the accounts on it that the tracker's user records show not to be people
+    asked_reporter: datetime | None = None  # when a needinfo status or flag first asked its reporter for more
 
     @property
     def is_bug(self) -> bool:
         return is_bug_type(self.kind)
+
+    @property
+    def is_bug_report(self) -> bool:
+        """Tells whether it reports a fault. A bug by type may still be a wish, or only gather other bugs."""
+        is_tracking = (
+            not TRACKING_KEYWORDS.isdisjoint(map(str.lower, self.keywords))
+            or TRACKING_SUMMARY.search(self.summary[:300].strip())
+            or TRACKING_OPENING.match(self.description)
+        )
+        return self.is_bug and self.severity.lower() not in NOT_BUGS and not is_tracking
 
     @property
     def is_fixed(self) -> bool:
@@ -132,10 +160,28 @@ def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
     else:
         values = _values_before(issue, history[len(kept) :])
     values |= _outcome_at(issue, moment, values.get("state", issue.state))
+    if issue.asked_reporter and (moment is None or issue.asked_reporter > moment):
+        values["asked_reporter"] = None
     if moment is None or issue.updated > moment:
         values["updated"] = max([issue.created, *(c.when for c in kept), *(c.created for c in comments)])
     return replace(
         issue, **values, comments=comments, attachments=attachments, history=None if issue.history is None else kept
+    )
+
+
+def as_reported(issue: Issue, until: datetime) -> Issue:
+    """Gives the issue with its text, its reporter's follow-ups and its attachments as they stood at a moment.
+
+    Its other fields are as filed. Anyone's edit of the text counts, as Jira keeps the first reporter on a clone.
+    """
+    text = rewind(issue, until) if issue.changes("summary", "description") else issue
+    follow_ups = (c for c in issue.comments if c.created <= until and c.author == issue.reporter and not c.private)
+    return replace(
+        rewind(issue),
+        summary=text.summary,
+        description=text.description,
+        comments=tuple(follow_ups) if issue.reporter else (),
+        attachments=tuple(each for each in issue.attachments if each.created <= until),
     )
 
 

@@ -9,9 +9,10 @@ from math import log
 
 import numpy as np
 
-from connectors.cache import Cache, Memo, NoCache
+from connectors.cache import Cache, Memo
 from connectors.issue import Issue, rewind
 from models.arrays import Array
+from models.text.reader import Reader
 from models.text.report import Report
 from models.text.series import SMOOTHING, TextSeries, pack
 
@@ -25,25 +26,30 @@ def _packed_terms(part: str, report: Report) -> bytes:
 
 
 def _term_memos(cache: Cache) -> dict[str, Memo[Report]]:
-    parts = "terms", "opening_terms", "summary_terms"
-    return {part: Memo(cache, f"report-{part}-1", partial(_packed_terms, part)) for part in parts}
+    parts = "terms", "opening_terms", "summary_terms", "failure_terms"
+    return {part: Memo(cache, f"report-{part}-2", partial(_packed_terms, part)) for part in parts}
 
 
 class Archive:
     """An archive answers questions about the issues filed before a report. A position is an index into `issues`."""
 
-    def __init__(self, issues: Iterable[Issue], previous: Archive | None = None, cache: Cache | None = None) -> None:
+    def __init__(self, issues: Iterable[Issue], reader: Reader | None = None, previous: Archive | None = None) -> None:
         """Sorts the issues. A `previous` archive lends its parsed text for those that have not changed."""
-        self.issues = sorted(issues, key=filing_order)
-        parsed = dict(zip(map(id, previous.issues), previous.reports, strict=True)) if previous else {}
-        self.reports: list[Report] = [parsed.get(id(issue)) or Report(issue) for issue in self.issues]
-        self._packed: dict[str, Memo[Report]] = previous._packed if previous else _term_memos(cache or NoCache())
+        self.issues, self.reader = sorted(issues, key=filing_order), reader or Reader()
+        lent = previous.reports if previous and previous.reader == self.reader else []
+        parsed = {id(report.issue): report for report in lent}
+        new = self.reader.read([issue for issue in self.issues if id(issue) not in parsed])
+        parsed |= {id(report.issue): report for report in new}
+        self.reports: list[Report] = [parsed[id(issue)] for issue in self.issues]
+        self._packed: dict[str, Memo[Report]] = previous._packed if previous else _term_memos(self.reader.cache)
         self.position = {issue.id: position for position, issue in enumerate(self.issues)}
 
     def report(self, issue: Issue) -> Report:
         """Returns an issue's report, reusing the archive's own if the issue is unchanged."""
         position = self.position.get(issue.id)
-        return self.reports[position] if position is not None and self.issues[position] == issue else Report(issue)
+        if position is not None and self.issues[position] == issue:
+            return self.reports[position]
+        return self.reader.read([issue])[0]
 
     def earlier(self, report: Report) -> int:
         """Counts the issues that were filed before the report."""
@@ -62,6 +68,21 @@ class Archive:
     def opening_cosines(self, report: Report) -> Array:
         return self._openings.cosines(report.opening_terms, self.earlier(report))
 
+    def failure_cosines(self, report: Report) -> Array:
+        if not report.failure_terms:
+            return np.zeros(self.earlier(report))
+        return self._failures.cosines(report.failure_terms, self.earlier(report))
+
+    def reports_using(self, terms: Iterable[str], report: Report) -> Array:
+        """Counts, for each term, the earlier reports that use it."""
+        return self._texts.counts(terms, self.earlier(report))
+
+    def summaries_using(self, terms: Iterable[str], report: Report) -> Array:
+        return self._summaries.counts(terms, self.earlier(report))
+
+    def reports_failing_with(self, failure_terms: Iterable[str], report: Report) -> Array:
+        return self._failures.counts(failure_terms, self.earlier(report))
+
     def rarity(self, terms: Iterable[str], report: Report) -> Array:
         """Rates each term from 0, if all earlier reports use it, to 1, if none does."""
         earlier = self.earlier(report)
@@ -71,6 +92,15 @@ class Archive:
         """Returns the positions of the reporter's earlier issues."""
         positions = self._by_reporter.get(report.filed.reporter, [])
         return positions[: bisect_left(positions, self.earlier(report))]
+
+    def answers_by_reporter(self, report: Report) -> list[float]:
+        """Returns the times, before the report, at which its reporter first commented on other people's issues."""
+        times = self._answers.get(report.filed.reporter, [])
+        return times[: bisect_left(times, report.time)]
+
+    def fixes_by_reporter(self, report: Report) -> int:
+        """Counts the issues that had been fixed, with the reporter as their assignee, when the report was filed."""
+        return bisect_left(self._fix_times.get(report.filed.reporter, []), report.time)
 
     @cached_property
     def by_key(self) -> dict[str, int]:
@@ -108,8 +138,29 @@ class Archive:
     def _summaries(self) -> TextSeries:
         return self._series("summary_terms")
 
+    @cached_property
+    def _failures(self) -> TextSeries:
+        return self._series("failure_terms")
+
     def _series(self, part: str) -> TextSeries:
         return TextSeries(self._packed[part].of([report.key for report in self.reports], self.reports))
+
+    @cached_property
+    def _answers(self) -> dict[str, list[float]]:
+        times = defaultdict(list)
+        for issue in self.issues:
+            for author, time in {comment.author: comment.created for comment in reversed(issue.comments)}.items():
+                if author not in ("", issue.reporter):
+                    times[author].append(time.timestamp())
+        return {author: sorted(found) for author, found in times.items()}
+
+    @cached_property
+    def _fix_times(self) -> dict[str, list[float]]:
+        times = defaultdict(list)
+        for issue in self.issues:
+            if issue.assignee and issue.is_fixed and (resolved := issue.resolved):
+                times[issue.assignee].append(max([resolved, *(c.when for c in issue.changes("assignee"))]).timestamp())
+        return {assignee: sorted(found) for assignee, found in times.items()}
 
     @cached_property
     def _by_reporter(self) -> dict[str, list[int]]:

@@ -1,17 +1,20 @@
 """What has been learnt about a project, and what is known of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
 from models.archive import Archive
 from models.built_in import BUILT_IN
+from models.calibration import Calibrator
 from models.duplicates.model import DuplicateModel
 from models.labels.model import LabelModel
 from models.localization.locator import Locator
 from models.localization.search import Searcher
 from models.quality.model import QualityModel
+from models.quality.warning import WarningModel
 from models.settings import ModelSettings
+from models.text.form import Form
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,16 @@ class Model:
     duplicates: DuplicateModel
     locator: Locator
     quality: QualityModel
+    warning: WarningModel = field(default_factory=WarningModel)
+    form: Form = frozenset()
 
     @classmethod
     def built_in(cls, settings: ModelSettings) -> Model:
-        return cls((), DuplicateModel.built_in(), Locator(settings.technique, BUILT_IN["ranker"]), QualityModel())
+        precision = settings.precision
+        locator = Locator(settings.technique, BUILT_IN["ranker"], Calibrator(BUILT_IN["files_claim"], precision))
+        return cls(
+            (), DuplicateModel.built_in("", precision), locator, QualityModel(), WarningModel.built_in(precision)
+        )
 
     @property
     def encoders(self) -> set[str]:

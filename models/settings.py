@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from connectors.errors import nearest
 
 Technique = Literal["learnt", "bm25", "lucene", "buglocator", "brtracer", "bluir", "amalgam", "blizzard"]
+DEFAULT_PRECISION = 0.65
 
 
 class Settings(BaseModel):
@@ -48,6 +49,6 @@ class ModelSettings(Settings):
     technique: Technique = "learnt"
     classifier: Literal["combined", "svm", "layer", "cnn"] = "combined"
     balance: bool = False
-    precision: float = Field(0.75, gt=0, le=1)
+    precision: float = Field(DEFAULT_PRECISION, gt=0, le=1)
     severities: dict[str, Literal["severe", "normal", "minor"]] = {}
     priorities: dict[str, Literal["high", "medium", "low"]] = {}

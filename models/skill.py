@@ -9,7 +9,6 @@ from models.arrays import Array
 
 NOISE = 1.96  # standard errors
 FEWEST_CASES = 10
-FEWEST_SUGGESTIONS = 5
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,5 @@ def auc_skill(scores: Array, truth: Array) -> Skill:
 
 
 def validation_start(count: int) -> int:
-    """Returns where validation starts among cases in filing order. The newest quarter validates, for every model."""
+    """Returns where validation starts among cases in filing order. The newest quarter validates."""
     return count - count // 4
-
-
-def earned_threshold(chances: Array, right: Array, precision: float) -> float | None:
-    """Returns the lowest chance from which suggestions were right often enough, or None if there is none.
-
-    The chance must be above a half, and the share that were right must beat `precision` by a standard error.
-    """
-    order = np.argsort(-chances, kind="stable")
-    count = np.arange(1, len(order) + 1)
-    assured = np.cumsum(right[order]) / count - np.sqrt(precision * (1 - precision) / count)
-    reached = (assured >= precision) & (count >= FEWEST_SUGGESTIONS) & (chances[order] > 0.5)
-    if not reached.any():
-        return None
-    lowest = float(chances[order][reached][-1])
-    return min(lowest, precision) if reached[-1] else lowest  # with no case below it, nothing speaks against more

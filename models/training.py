@@ -11,36 +11,40 @@ import numpy as np
 
 from connectors.git.links import fixing_commits
 from connectors.issue import Issue
-from models.arrays import Array
+from models.calibration import calibrate
 from models.duplicates.groups import duplicate_groups
-from models.duplicates.model import DuplicateModel, train_duplicates
 from models.duplicates.neighbours import Neighbours, find_neighbours
+from models.duplicates.training import Case, train_duplicates
 from models.keys4br.encoder import Encoder
 from models.keys4br.keywords import Problem, find_keywords
 from models.keys4br.synonyms import Synonyms
 from models.labels.bulk_edits import bulk_edited
-from models.labels.head import check_trainable
+from models.labels.head import REPLAYED, Head, check_trainable
+from models.labels.measures import measures
+from models.labels.model import Prediction
 from models.labels.precedents import Precedents
+from models.labels.standard import INCOMPLETE, needed_warning
 from models.labels.target import Classes, Target
 from models.labels.training import LabelTraining
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
-from models.localization.locator import Locator, train_locator
-from models.localization.ranking import Ranking
+from models.localization.locator import train_locator, untrained
+from models.localization.replay import ReplayedRanking, replay_rankings
 from models.localization.search import LISTED, Search
-from models.localization.signals.text import bm25
 from models.model import Knowledge, Model
 from models.progress import Mapper, Progress
-from models.quality.features.registry import features_of
-from models.quality.features.summary import QualityFeatures
-from models.quality.model import train_quality
+from models.quality.model import QualityModel, train_quality
+from models.quality.substance import substance
+from models.quality.warning import Signs, train_warning
 from models.settings import ModelSettings
-from models.skill import CannotTrain, Skill, paired, validation_start
+from models.skill import FEWEST_CASES, CannotTrain, Skill, paired, validation_start
+from models.text.report import Report
 
 MOST_FIXES = 1000  # the newest ones
 MOST_ISSUES = 5000
+MOST_WARNINGS = 1200
 # The names of the parts of a model, other than its heads.
 DUPLICATES = "duplicates"
-OF_CODE = FILES, QUERY_QUALITY = "files", "query_quality"
+OF_CODE = FILES, QUERY_QUALITY, WARNING = "files", "query_quality", "warning"
 BULK_EDITED = "were changed in a bulk edit"
 
 
@@ -60,33 +64,47 @@ class Training:
 
     def __post_init__(self) -> None:
         archive, searcher = self.knowledge.archive, self.knowledge.searcher
-        self.model = Model.built_in(self.settings)
+        self.model = replace(Model.built_in(self.settings), form=archive.reader.form)
         self.commits = fixing_commits(archive.issues, searcher.links if searcher else (), self.now.timestamp())
         self.bugs: list[FixedBug] = fixed_bugs(archive.reports, self.commits)[-MOST_FIXES:]
+        # A bug that was moved here had another project's fields, and predicting that they would change is no skill.
+        filed_here = (report for report in archive.reports if not report.issue.changes("project"))
+        self.reports = [report for report in filed_here if report.is_bug_report][-MOST_ISSUES:]
+        self.replayed: list[ReplayedRanking] = []
+        self._substance = cache(partial(substance, archive=archive))
+        # The models as they could have been trained at earlier times, from which the warning learns.
+        self._locators = untrained(self.settings.technique)
+        self._labelling: LabelTraining | None = None
+        self._incomplete_heads: dict[datetime, Head] = {}
 
     def learn_files(self) -> None:
-        """Trains the file ranker, and then the query-quality forest on rankings of bugs that it had not seen."""
+        """Trains the file ranker, and then its claim and query quality on rankings of bugs that it had not seen."""
         try:
-            trained = train_locator(self.settings.technique, self._searches("Learning to rank files"))
+            fixed_at = {bug.report.filed.id: bug.first_fix for bug in self.bugs}
+            self._locators = train_locator(self.settings.technique, self._searches("Learning to rank files"), fixed_at)
         except CannotTrain as reason:
-            self.untrained |= dict.fromkeys(OF_CODE, str(reason))
+            self.untrained |= dict.fromkeys((FILES, QUERY_QUALITY), str(reason))
             return
-        cases, ranks = quality_examples(self._searches("Measuring query quality"), trained.unseen)
-        validating = 1 / ranks[validation_start(len(ranks)) :]
-        self.model = replace(self.model, locator=trained.locator)
-        self.skills[FILES], self.examples[FILES] = paired("MRR", *validating.T), len(ranks)
-        listed = [position for position, case in enumerate(cases) if case]
+        replayed = self.replayed = replay_rankings(self._searches("Measuring query quality"), self._locators)
+        validating = 1 / np.array([[each.rank, each.bm25_rank] for each in replayed[validation_start(len(replayed)) :]])
+        self.skills[FILES], self.examples[FILES] = paired("MRR", *validating.T), len(replayed)
+
+        listed, claim = [each for each in replayed if each.features], self.model.locator.claim
+        if listed:
+            right = np.array([each.claim_is_right for each in listed])
+            claim, _ = calibrate(claim.weights, [each.claim for each in listed], right, self.settings.precision)
+        self.model = replace(self.model, locator=replace(self._locators.locator, claim=claim))
         try:
-            quality, self.skills[QUERY_QUALITY] = train_quality([cases[n] for n in listed], ranks[listed, 0] <= LISTED)
+            found = np.array([each.rank <= LISTED for each in listed])
+            quality, self.skills[QUERY_QUALITY] = train_quality([each.features for each in listed], found)
             self.model, self.examples[QUERY_QUALITY] = replace(self.model, quality=quality), len(listed)
         except CannotTrain as reason:
             self.untrained[QUERY_QUALITY] = str(reason)
 
     def learn_labels(self, encoder_for: Callable[[Training], Encoder]) -> None:
         """Trains the label heads and the duplicate search. The encoder is asked for only if a head can use it."""
-        archive = self.knowledge.archive
-        chosen = [position for position, issue in enumerate(archive.issues) if issue.is_bug][-MOST_ISSUES:]
-        issues, reports = [archive.issues[n] for n in chosen], [archive.reports[n] for n in chosen]
+        archive, reports = self.knowledge.archive, self.reports
+        issues = [report.issue for report in reports]
         labels = self._labels(issues)
         encoder = encoder_for(self) if labels else None
         if encoder:
@@ -94,14 +112,30 @@ class Training:
         precedents = cache(
             lambda report: Precedents.of(find_neighbours(report, archive, encoder.embed if encoder else None), archive)
         )
-        newer = [
-            precedents(report).near for report in self.progress(reports[len(reports) // 2 :], "Finding similar issues")
-        ]
-        self._learn_duplicates(newer, encoder.version if encoder else "")
+        newer = self.progress(reports[len(reports) - round(REPLAYED * len(reports)) :], "Finding similar issues")
+        self._learn_duplicates([precedents(report).near for report in newer], encoder.version if encoder else "")
         if encoder:
             made = encoder.recipe.settings
             synonyms = Synonyms(made, self.keywords(made.generations), self.progress) if self.settings.balance else None
-            self._learn_heads(LabelTraining(issues, reports, encoder, precedents, self.settings, synonyms), labels)
+            measured = cache(lambda report: measures(report, self._substance(report), archive))
+            self._labelling = LabelTraining(issues, reports, encoder, precedents, measured, self.settings, synonyms)
+            self._learn_heads(self._labelling, labels)
+
+    def learn_warning(self) -> None:
+        """Trains the warning, which reads what the other parts say, and so comes after them."""
+        cases = self.warning_cases()
+        try:
+            warning, self.skills[WARNING] = train_warning(cases, self.settings.precision)
+            self.model, self.examples[WARNING] = replace(self.model, warning=warning), len(cases)
+        except CannotTrain as reason:
+            self.untrained[WARNING] = str(reason)
+
+    def warning_cases(self) -> list[tuple[Signs, bool]]:
+        """Gives the newest settled bugs' signs, by models that had not seen them, and whether each needed a warning."""
+        since = min(self._incomplete_heads, default=None)
+        replayable = (report for report in self.reports if not since or report.filed.created >= since)
+        settled = [report for report in replayable if needed_warning(report.issue, (), set()) is not None]
+        return [self._warning_case(report) for report in self.progress(settled[-MOST_WARNINGS:], "Learning to warn")]
 
     def keywords(self, generations: int) -> dict[str, set[str]]:
         """Searches for the words of each fixed bug that lead to its files, and gives them by the bug's id."""
@@ -126,35 +160,48 @@ class Training:
 
     def _learn_heads(self, training: LabelTraining, labels: Mapping[str, Sequence[Classes]]) -> None:
         trainable = self.progress([target for target in self.targets if target.name in labels], "Training heads")
-        heads = {target.name: training.head(target, labels[target.name]) for target in trainable}
+        trained = {target.name: training.head(target, labels[target.name]) for target in trainable}
+        heads = {name: head for name, (head, _) in trained.items()}
+        self._incomplete_heads = trained[INCOMPLETE.name][1] if INCOMPLETE.name in trained else {}
         self.model = replace(self.model, labels=(training.model(self.targets, heads),))
         for name, head in heads.items():
             self.skills[name], self.examples[name] = head.skill, head.examples
 
-    def _learn_duplicates(self, cases: Sequence[Neighbours], encoder: str) -> None:
+    def _learn_duplicates(self, neighbours: Sequence[Neighbours], encoder: str) -> None:
         groups = duplicate_groups(self.knowledge.archive.issues)
-        try:
-            model, self.skills[DUPLICATES] = train_duplicates(cases, groups, encoder, self.settings.precision)
-            self.examples[DUPLICATES] = len(cases)
-        except CannotTrain as reason:
-            model, self.untrained[DUPLICATES] = DuplicateModel.built_in(encoder), str(reason)
+        cases = [
+            Case(near, groups.get(near.report.filed.key, set()), self._substance(near.report).is_lacking)
+            for near in neighbours
+        ]
+        model, skill = train_duplicates(cases, encoder, self.settings.precision)
         self.model = replace(self.model, duplicates=model)
+        if skill.cases >= FEWEST_CASES:
+            self.skills[DUPLICATES], self.examples[DUPLICATES] = skill, len(cases)
+        else:
+            lack = f"{skill.cases} recent issues duplicate a similar earlier one, and it takes {FEWEST_CASES}"
+            self.untrained[DUPLICATES] = lack
+
+    def _warning_case(self, report: Report) -> tuple[Signs, bool]:
+        archive, searcher = self.knowledge.archive, self.knowledge.searcher
+        signs = Signs.of(report, self._substance(report), archive, self._incomplete(report))
+        if not (search := searcher and searcher.search(report)):
+            return signs, bool(needed_warning(report.issue, (), set()))
+        ranking = self._locators.rank_as_then(search)
+        # The forest has seen these bugs, so the ranker's own confidence stands in for it.
+        quality = QualityModel() if self.model.quality.forest else self.model.quality
+        edited = {edit.path for commit in self.commits.get(report.filed.id, ()) for edit in commit.edits}
+        listed = [file.path for file in ranking.files(0)]
+        needed = needed_warning(report.issue, listed, edited & search.code.paths.row.keys())
+        return replace(signs, query_quality=quality.chance(ranking), movement=ranking.movement), bool(needed)
+
+    def _incomplete(self, report: Report) -> Prediction | None:
+        times = [time for time in self._incomplete_heads if time <= report.filed.created]
+        if not times or not self._labelling:
+            return None
+        model = replace(self.model.labels[0], heads={INCOMPLETE.name: self._incomplete_heads[times[-1]]})
+        return self._labelling.predict(model, INCOMPLETE, report)
 
     def _searches(self, label: str) -> Iterable[tuple[Search, list[int]]]:
         if not self.knowledge.searcher:
             raise CannotTrain("the project has no repository")
         return searches(self.knowledge.searcher, self.progress(self.bugs, label))
-
-
-def quality_examples(
-    examples: Iterable[tuple[Search, Sequence[int]]], unseen: dict[str, Locator]
-) -> tuple[list[QualityFeatures], Array]:
-    """Gives each bug's features, empty where no file is listed, and its fix's rank by the locator and by BM25."""
-    cases, ranks = [], []
-    for search, fixed in examples:
-        ranking = unseen[search.report.filed.id].rank(search)
-        cases.append(features_of(ranking) if len(ranking.rows) else {})
-        ranks.append(
-            [found.rank_of(list(fixed)) for found in (ranking, Ranking(search, bm25(search), ranking.beliefs))]
-        )
-    return cases, np.array(ranks)

@@ -38,7 +38,7 @@ def unconfigured(workspace: Workspace) -> list[Source]:
 def forget_project(workspace: Workspace, name: str) -> int:
     """Deletes a project that is configured, or once was. Gives the number of issues that it had."""
     from models.keys4br.folder import embedding_caches
-    from models.text.report import Report
+    from models.text.report import filing_key
 
     configured = {project.name: project.store.source.get() for project in workspace.projects()}
     sources = {source.name: source for source in unconfigured(workspace)} | configured
@@ -47,7 +47,7 @@ def forget_project(workspace: Workspace, name: str) -> int:
     stored_as, engine = sources[name].project, workspace.engine
     with workspace.retraining():
         issues = IssueStore(engine, stored_as, lambda issue: issue).stored()
-        workspace.cache.forget(*(Report(issue).key for issue in issues.values()))
+        workspace.cache.forget(*map(filing_key, issues.values()))
         encoders = encoders_in_use(engine)
         delete_project(engine, stored_as)
         workspace.assign_sources()

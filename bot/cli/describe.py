@@ -11,8 +11,8 @@ def describe(comment: BotComment) -> str:
         prediction = triage.labels.get(target.name)
         said = prediction and f"{one_line(prediction.in_brief(), 400)}  [{prediction.skill}]"
         rows.append((target.name, said or "not trained"))
-    if triage.quality:
-        rows.append(("query quality", f"{triage.quality.chance:.0%}"))
+    if triage.query_quality is not None:
+        rows.append(("query quality", f"{triage.query_quality:.0%}"))
     for found in triage.duplicates[:3]:
         rows.append(("similar", f"{found.issue.key} ({found.score:.2f}) {one_line(found.issue.summary, 80)}"))
     rows += [("file", f"{one_line(file.path, 400)} ({file.score:.2f})") for file in triage.files[:5]]

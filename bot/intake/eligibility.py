@@ -22,7 +22,7 @@ def why_ineligible(
         *(comment.text for comment in issue.comments),
     ]
     reasons = {
-        "it is not a bug": not issue.is_bug,
+        "it is not a bug": not issue.is_bug_report,
         "it is already resolved": issue.state != "open",
         TOO_OLD: now and now - issue.created > timedelta(days=config.max_age_days),
         "its reporter is ignored": issue.reporter.lower() in map(str.lower, config.ignore_reporters),

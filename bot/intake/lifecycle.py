@@ -129,7 +129,7 @@ class Lifecycle:
         from bot.triage import triage_all  # only a round with a new bug loads the models
 
         as_people_left_it = translate(self._receiver.as_people_left_them([issue])[0], self._config)
-        (triage,) = triage_all(self._project.memory, [as_people_left_it])
+        (triage,) = triage_all(self._project.memory, [as_people_left_it], up_to_date=True)
         self._check_unchanged(issue)
         read, anyone_may_read = cache(self._receiver.look_up), cache(self._tracker.anyone_may_read)
         commenter = replace(self._project.commenter(), read=read, anyone_may_read=anyone_may_read)

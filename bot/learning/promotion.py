@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 from bot.store.model_summary import Part, TrainedPart, UntrainedPart
+from bot.suggestions.registry import TARGETS
+from models.labels.target import FieldTarget
 from models.model import Model
 from models.skill import Skill
-from models.training import DUPLICATES, FILES, OF_CODE, QUERY_QUALITY, Training
+from models.training import DUPLICATES, FILES, OF_CODE, QUERY_QUALITY, WARNING, Training
 
 # A part that keeps its place is replaced after this long anyway: it grows stale, and remembers purged issues.
 LONGEST_HOLD = 14 * 86_400
@@ -48,7 +50,14 @@ def promote(training: Training, live: Model, records: Mapping[str, Part], keep_c
     )
     labels = tuple(group for group in groups if group.heads)
     return Promotion(
-        Model(labels, sources[DUPLICATES].duplicates, sources[FILES].locator, sources[QUERY_QUALITY].quality),
+        Model(
+            labels,
+            sources[DUPLICATES].duplicates,
+            sources[FILES].locator,
+            sources[QUERY_QUALITY].quality,
+            sources[WARNING].warning,
+            training.model.form,
+        ),
         {name: decision.record for name, decision in decisions.items()},
         {name for name, decision in decisions.items() if decision.promoted},
     )
@@ -58,7 +67,7 @@ def _decide(name: str, training: Training, live: Model, record: Part | None) -> 
     """Promotes a new part, unless it is worse beyond noise than the live one or than the trivial answer."""
     skill, is_head = training.skills.get(name), name not in (DUPLICATES, *OF_CODE)
     if not skill:
-        built_in = name == DUPLICATES or (name in OF_CODE and training.knowledge.searcher)
+        built_in = name in (DUPLICATES, WARNING) or (name in OF_CODE and training.knowledge.searcher)
         why = training.untrained.get(name, "it was not asked for") + (BUILT_IN_SERVES if built_in else "")
         return _Decision(training.model, UntrainedPart(outcome=f"not trained: {why}"))
     worse = f"the new one scored {skill.score:.3f}, worse beyond noise"
@@ -68,7 +77,7 @@ def _decide(name: str, training: Training, live: Model, record: Part | None) -> 
     if skill.harmful and not is_head:
         outcome = f"rejected: {worse} than the trivial {skill.trivial:.3f}{BUILT_IN_SERVES}"
         return _Decision(Model.built_in(training.settings), UntrainedPart(outcome=outcome))
-    silent = is_head and not skill.proven
+    silent = is_head and not skill.proven and not _proposes(name, training.model)
     new = TrainedPart(
         outcome="promoted, but silent: no better than the trivial answer" if silent else "promoted",
         examples=training.examples[name],
@@ -77,6 +86,12 @@ def _decide(name: str, training: Training, live: Model, record: Part | None) -> 
         **asdict(skill),
     )
     return _Decision(training.model, new, promoted=True)
+
+
+def _proposes(name: str, model: Model) -> bool:
+    """Tells whether a head has earned a threshold, as it may for its surest changes without being better overall."""
+    is_field = any(isinstance(target, FieldTarget) and target.name == name for target in TARGETS)
+    return is_field and any(group.heads[name].threshold is not None for group in model.labels if name in group.heads)
 
 
 def _keep(live: Model, record: Part | None, why: str) -> _Decision:

@@ -47,13 +47,18 @@ def replay(workspace: Workspace, name: str, parts: Collection[str], progress: Pr
         training.learn_files()
     if with_labels:
         training.learn_labels(EncoderChoice(workspace, memory))
+        training.learn_warning()
     model = promote(training, Model.built_in(memory.config), {}).model
 
-    scorer, end = Scorer(memory.knowledge(), training), max(issue.updated for issue in issues).timestamp()
+    knowledge = memory.knowledge(model.form)
+    scorer, end = Scorer(knowledge, training), max(issue.updated for issue in issues).timestamp()
     hindsight = stored_hindsight(memory.store, memory.config, memory.tracker_kind)
     hindsight = replace(hindsight, fixing_commits=scorer.commits)
-    kinds = {name for name, claim in CLAIMS.items() if (with_files if claim.needs_fix else with_labels)}
-    later = [i for i in issues if i.created >= training.now and i.is_bug and (with_labels or i.id in scorer.commits)]
+    kinds = {
+        name for name, claim in CLAIMS.items() if (with_files if claim.needs_fix and not claim.target else with_labels)
+    }
+    bugs = (report.issue for report in knowledge.archive.reports if report.is_bug_report)
+    later = [bug for bug in bugs if bug.created >= training.now and (with_labels or bug.id in scorer.commits)]
     commenter, replayed = project.commenter(muting=False), []
     for triage in triage_all(memory, later, model, progress, with_files):
         comment, final = commenter.comment(triage), scorer.final(triage.report)

@@ -92,6 +92,8 @@ def _train(memory: Memory, training: Training, encoder: EncoderChoice, unreadabl
     if not keep_code:
         training.learn_files()
     training.learn_labels(encoder)
+    if not keep_code:
+        training.learn_warning()
     promotion = promote(training, live, _still_working(records, live, encoder), keep_code)
 
     if not unreadable:
@@ -148,7 +150,13 @@ def _record_fixes(memory: Memory, training: Training) -> None:
 def _code_recipe(memory: Memory) -> str:
     """Gives a digest of the settings that decide what is learnt from the code."""
     config = memory.config
-    settings = config.technique, list(memory.code.sources), config.commit_patterns, config.exclude_paths
+    settings = (
+        config.technique,
+        list(memory.code.sources),
+        config.commit_patterns,
+        config.exclude_paths,
+        config.precision,
+    )
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
 
 
@@ -160,7 +168,7 @@ def _with_recipe(promotion: Promotion, recipe: str, fixes: int) -> dict[str, Par
 
 
 def _why_rest(training: Training, ranker: Part | None, recipe: str) -> str:
-    """Gives the reason, if there is one, not to train the file ranker and the quality forest again.
+    """Gives the reason, if there is one, not to train the file ranker, query quality and the warning again.
 
     They are most of a retrain's work, and a day's fixes hardly move them.
     """

@@ -54,8 +54,10 @@ class FileCache:
         self._write("REPLACE INTO cache VALUES (?, ?, ?, ?)", rows)
 
     def forget(self, *keys: str) -> None:
-        """Removes the keys' values of every kind, and leaves no copy of them on disk."""
-        self._write("DELETE FROM cache WHERE key = ?", [(key,) for key in keys])
+        """Removes the values of every kind under each KEY and each KEY-SUFFIX, and leaves no copy of them on disk."""
+        self._write(
+            "DELETE FROM cache WHERE key = ?1 OR (key > ?1 || '-' AND key < ?1 || '.')", [(key,) for key in keys]
+        )
         self._use(_empty_log)
 
     def forget_kind(self, kind: str) -> None:

@@ -47,11 +47,11 @@ class ProjectStore:
     def purge(self, issue_id: str) -> None:
         """Deletes the issue's text, vectors and suggestions."""
         for issue in self.issues.stored([issue_id]).values():
-            from models.text.report import Report
+            from models.text.report import filing_key
 
             self.citations.doubt({issue_id})
             with self.lock:
-                self.cache.forget(Report(issue).key)
+                self.cache.forget(filing_key(issue))
                 self.issues.purge(issue_id)
 
     def discard(self, issue_id: str) -> None:

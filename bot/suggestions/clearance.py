@@ -25,10 +25,10 @@ class Commenter:
     read: Callable[[str], Issue | None] | None = None  # gives the issue as it is this moment, if it may be used
 
     def comment(self, triage: Triage, now: Issue | None = None, made: Edit | None = None) -> BotComment:
-        """Gives the comment on a bug that stands as `now`, or as it was filed. See `Writer.write` for `made`."""
+        """Gives the comment on a bug that stands as `now`, or as it had settled. See `Writer.write` for `made`."""
         others, checked = OtherIssues(), set[Citation]()
         while True:
-            draft = self.writer.write(triage, now or triage.report.filed, others, made)
+            draft = self.writer.write(triage, now or triage.report.settled, others, made)
             known = self._check(draft.citations - checked, others)
             if known == others:
                 return draft

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from bot.store.suggestions import Suggestion
-from bot.suggestions.kind import Finding, Json
+from bot.suggestions.kind import Finding, Json, Remark
 from bot.suggestions.phrases import joined
 from bot.suggestions.registry import CLAIMS, KINDS
 from bot.suggestions.rules import planned_edit
@@ -28,6 +28,7 @@ class BotComment:
     text: str | None  # None where there is nothing to say
     said: dict[str, Finding]  # by kind
     unsaid: dict[str, Finding]  # of the kinds that are quiet
+    noticed: dict[str, Finding]  # all that was said, with the riders and remarks that only the page shows
     edit: Edit  # the changes that the text says were made
     citations: set[Citation]
 
@@ -64,21 +65,32 @@ class Writer:
         `made` is what the bot has changed. Without it, the comment is as it will be once the rules have been applied.
         """
         situation = Situation(triage, now, self.settings, others)
-        said, unsaid = self._choose(situation)
-        edit = planned_edit(self.settings.apply, said, situation) if made is None else made
-        note = _laid_out(self.settings.comment_template, _lines(said, edit, situation))
-        return BotComment(triage, self.render(note) if said or edit else None, said, unsaid, edit, note.citations)
+        found = self._find(situation) if triage.report.is_bug_report and now.is_bug_report else {}
+        noticed = {name: finding for name, finding in found.items() if name not in self.quiet}
+        unsaid = {name: finding for name, finding in found.items() if name in self.quiet}
+        sayable = {name: finding for name, finding in noticed.items() if not isinstance(KINDS[name], Remark)}
+        edit = planned_edit(self.settings.apply, sayable, situation) if made is None else made
+        # A comment mails everyone who watches the bug, so it needs a claim, or a change that must be owned up to.
+        if not edit and CLAIMS.keys().isdisjoint(sayable):
+            return BotComment(triage, None, {}, unsaid, noticed, edit, set())
+        note = _laid_out(self.settings.comment_template, _lines(sayable, edit, situation))
+        return BotComment(triage, self.render(note), sayable, unsaid, noticed, edit, note.citations)
 
-    def _choose(self, situation: Situation) -> tuple[dict[str, Finding], dict[str, Finding]]:
-        """Gives the findings to say, and those that would be said if their kinds were not quiet."""
-        said, unsaid = dict[str, Finding](), dict[str, Finding]()
-        for name, kind in KINDS.items():
-            if name in self.settings.hide_lines or any(kind.gives_way_to(KINDS[other]) for other in said):
-                continue
-            finding = kind.find(situation)
-            if finding and finding.chance >= self.settings.thresholds.get(name, 0):
-                (unsaid if name in self.quiet else said)[name] = finding
-        return said, unsaid
+    def _find(self, situation: Situation) -> dict[str, Finding]:
+        """Gives each kind's finding, unless it is hidden, too unsure, or gives way to another that will be said."""
+        found = {
+            name: finding
+            for name, kind in KINDS.items()
+            if name not in self.settings.hide_lines
+            and (finding := kind.find(situation))
+            and finding.chance >= self.settings.thresholds.get(name, 0)
+        }
+
+        def stands(name: str) -> bool:
+            rivals = (other for other in found if other not in self.quiet and KINDS[name].gives_way_to(KINDS[other]))
+            return not any(map(stands, rivals))
+
+        return {name: finding for name, finding in found.items() if stands(name)}
 
 
 def _lines(said: Mapping[str, Finding], edit: Edit, situation: Situation) -> dict[str, list[Line]]:

@@ -1,7 +1,7 @@
 """What is known, some time after a comment, of how a project's bugs turned out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ class Hindsight:
 
     settings: ModelSettings
     issues: Callable[[], Sequence[Issue]]  # all of the project's, which are read only if a claim needs them
-    fixing_commits: Mapping[str, Sequence[LandedCommit]] = field(default_factory=dict)  # by the bug's id
+    fixing_commits: Mapping[str, Sequence[LandedCommit]] | None = None  # by the bug's id; None if they are not at hand
     present_name: Callable[[str], str] = str  # of a component or an issue's key, after any renaming
 
     def overlap(self, some: Iterable[str], others: Iterable[str]) -> bool:
@@ -34,7 +34,7 @@ class Hindsight:
 
     def fixed_files(self, issue: Issue) -> set[str]:
         """Gives the paths that the bug's fix changed. Those that it added could not have been suggested."""
-        edits = [edit for commit in self.fixing_commits.get(issue.id, ()) for edit in commit.edits]
+        edits = [edit for commit in (self.fixing_commits or {}).get(issue.id, ()) for edit in commit.edits]
         return {edit.path for edit in edits} - {edit.path for edit in edits if not edit.old}
 
     @cached_property

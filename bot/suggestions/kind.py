@@ -43,7 +43,7 @@ class Question(NamedTuple):
 
 
 class Kind(ABC):
-    """One kind of thing that a comment can say. Subclass `Claim` or `Rider`, and add it to the registry."""
+    """One kind of thing that a comment can say. Subclass `Claim`, `Rider` or `Remark`, and add it to the registry."""
 
     name: str  # in settings, JSON and the scorecard
     placeholder: Literal["$findings", "$code"] = "$findings"  # where its lines go in `comment_template`
@@ -63,7 +63,7 @@ class Kind(ABC):
         return {"said": {self.name: list(said.values) if said else []}}
 
     def gives_way_to(self, other: Kind) -> bool:
-        """Tells whether it is left out of a comment in which that kind, an earlier one in the registry, has spoken."""
+        """Tells whether it is left out of a comment in which that kind speaks."""
         return False
 
     def questions(self) -> Mapping[str, Question]:
@@ -72,16 +72,21 @@ class Kind(ABC):
 
 
 class Rider(Kind):
-    """A kind that gives background. Nothing that people do shows it right or wrong."""
+    """A kind that gives background. It joins a comment that has a claim, and never causes one."""
+
+
+class Remark(Kind):
+    """A kind that only the page shows."""
+
+    def word(self, finding: Finding, situation: Situation) -> list[Line]:
+        return []
 
 
 class Claim(Kind):
     """A kind that can be right or wrong. The scorecard, `evaluate` and `report` all go by its `judge`."""
 
     right_when: str  # the report's words for such a claim that was right
-    compared_with = ""  # the figure that tells how often the same holds of reports without the claim
-    needs_fix = False  # only the commits that fix the bug can settle it
-    can_go_quiet = True  # it is held to the project's `precision`
+    needs_fix = False  # the commits that fix the bug may settle it, however long they take
     fills = ""  # the field of `Issue` that an `apply` rule without a tag fills in
 
     @abstractmethod

@@ -8,6 +8,7 @@ from connectors.issue import Issue
 from connectors.note import Citation, Quote, Span
 
 if TYPE_CHECKING:
+    from models.duplicates.model import Duplicate
     from models.labels.model import Prediction
 
 
@@ -38,10 +39,13 @@ def introduce(issue: Issue, others: OtherIssues) -> list[Span]:
     return [Citation(issue.id, issue.key, quoted=True), ", ", Quote(issue.summary), " (", Quote(state), ")"]
 
 
+def introduce_similar(found: Duplicate, others: OtherIssues) -> list[Span]:
+    """Introduces a similar issue, after what it has in common with the report, if that can be put in a word."""
+    return [f" (same {found.shares})" if found.shares else "", ": ", *introduce(found.issue, others)]
+
+
 def reason_for(prediction: Prediction, others: OtherIssues) -> list[Span]:
-    """Ends a line with a head's best reason: similar issues, or else the report's words, or else a fact."""
+    """Ends a line with a head's best reason, if it has one: similar issues, or else the report's own words."""
     if examples := list(filter(others.may_name, prediction.examples))[:2]:
         return [", like ", *joined([[cite(issue, others)] for issue in examples], " and ")]
-    if prediction.words:
-        return [", because of ", *in_quotes(prediction.words)]
-    return [f", going by {prediction.fact}"]
+    return [", because of ", *in_quotes(prediction.words)] if prediction.words else []

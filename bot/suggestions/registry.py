@@ -8,6 +8,7 @@ from bot.suggestions.kinds.duplicate import PossibleDuplicate
 from bot.suggestions.kinds.files import FilesToOpen
 from bot.suggestions.kinds.label_change import LabelChange
 from bot.suggestions.kinds.likely import Likely
+from bot.suggestions.kinds.not_a_bug import NotABug
 from bot.suggestions.kinds.raised_risk import RaisedRisk
 from bot.suggestions.kinds.related import Related
 from bot.suggestions.kinds.warning import VagueReport
@@ -26,6 +27,7 @@ _ALL: list[Kind] = [
     Related(),
     VagueReport(),
     FilesToOpen(),
+    NotABug(),
 ]
 
 KINDS = {kind.name: kind for kind in _ALL}

@@ -74,7 +74,7 @@ def quiet_kinds(suggestions: Sequence[Suggestion], precision: float) -> dict[str
     """
     results, quiet = defaultdict(list), {}
     for suggestion in _of_claims(suggestions):
-        if CLAIMS[suggestion.kind].can_go_quiet and (right := was_right(suggestion, time.time())) is not None:
+        if (right := was_right(suggestion, time.time())) is not None:
             results[suggestion.kind].append(right)
     for kind, found in results.items():
         followed, count = sum(found[-LATEST:]), len(found[-LATEST:])

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from bot.suggestions.kind import Remark
 from bot.suggestions.registry import CLAIMS, KINDS
 from bot.suggestions.situation import KindSettings
 from connectors.errors import nearest
@@ -36,6 +37,8 @@ class Rule(Settings):
 
     @model_validator(mode="after")
     def _check_tag(self) -> Self:
+        if isinstance(KINDS[self.on], Remark):
+            raise ValueError(f"{self.on} shows only on the page, so no rule can act on it")
         if not self.tag and not (self.on in CLAIMS and CLAIMS[self.on].fills):
             raise ValueError(f"a rule on {self.on} needs a tag, as it has no field to fill")
         return self

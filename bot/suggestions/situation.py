@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from connectors.issue import Issue
 from models.labels.spellings import values
 from models.settings import Settings
 from models.triage import Triage
+
+if TYPE_CHECKING:
+    from models.duplicates.model import Duplicate
 
 
 class KindSettings(Settings):
@@ -46,6 +50,6 @@ class Situation:
         """Tells whether anyone has touched a field since filing. It is then theirs, even if they put its value back."""
         return bool(self.now.changes(name)) or values(self.now, name) != values(self.triage.report.filed, name)
 
-    def similar_issue(self, key: str) -> Issue:
+    def similar_issue(self, key: str) -> Duplicate:
         """Gives one of the issues that the triage found to be like this one."""
-        return next(found.issue for found in self.triage.duplicates if found.issue.key == key)
+        return next(found for found in self.triage.duplicates if found.issue.key == key)

@@ -29,7 +29,7 @@ class Case:
             for name, chance in self._chances_of_being_grave.items()
             if chance >= 0.5 and labels[name].skill.proven
         }
-        for name, finding in self.comment.said.items():
+        for name, finding in self.comment.noticed.items():
             if concern := KINDS[name].concern:
                 weights[concern.words] = concern.weight * finding.chance
         return dict(sorted(weights.items(), key=lambda pair: -pair[1]))

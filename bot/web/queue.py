@@ -32,7 +32,7 @@ class Queue:
 
     def newest(self) -> list[Case]:
         """Gives the newest open bugs, with those that most need attention first."""
-        open_bugs = (issue for issue in self._store.issues.all() if issue.is_bug and issue.state == "open")
+        open_bugs = (issue for issue in self._store.issues.all() if issue.is_bug_report and issue.state == "open")
         return sorted(self._cases(nlargest(NEWEST, open_bugs, filing_order)), key=lambda case: -case.attention)
 
     def case(self, key: str) -> Case | None:
@@ -61,7 +61,7 @@ class Queue:
             self._forget_what_is_stale()
             while missing := [issue for issue in issues if issue not in self._triaged and issue.id in self._ids]:
                 batch = sorted(missing, key=filing_order)[:AT_ONCE]
-                self._triaged.update(zip(batch, triage_all(self._project.memory, batch), strict=True))
+                self._triaged.update(zip(batch, triage_all(self._project.memory, batch, up_to_date=True), strict=True))
                 self._forget_what_is_stale()  # the poller has been free to hide or purge issues meanwhile
             return {issue: self._triaged[issue] for issue in issues if issue.id in self._ids}
 

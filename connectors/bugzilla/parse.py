@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import zip_longest
 
-from connectors.issue import Attachment, Change, Comment, Issue
+from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue
 from connectors.tracker import Json, moment
 
 # From Bugzilla's name for a field to the `Issue` attribute.
@@ -68,7 +69,24 @@ def parse_bug(bug: Json, severity_field: str = "") -> Issue:
         comments=tuple(_comment(entry, count) for count, entry in numbered if count != 0),
         attachments=tuple(_attachment(a) for a in bug.get("attachments") or () if not a.get("is_private")),
         history=None if history is None else tuple(_changes(history, severity_field)),
+        asked_reporter=_asked_reporter(bug),
     )
+
+
+def _asked_reporter(bug: Json) -> datetime | None:
+    """Finds when someone first asked the reporter for more, by a status such as NEEDINFO or by the needinfo flag."""
+    reporter = _value(bug.get("creator"))
+
+    def asks(change: Json) -> bool:
+        name, added = OLD_NAMES.get(change["field_name"], change["field_name"]), _value(change["added"])
+        if name == "flagtypes.name":
+            return not {"needinfo?", f"needinfo?({reporter})"}.isdisjoint(added.split(", "))
+        return name == "status" and bool(WAITING_STATUS.search(added))
+
+    times = [moment(entry["when"]) for entry in bug.get("history") or () if any(map(asks, entry["changes"]))]
+    if not times and WAITING_STATUS.search(_value(bug.get("status"))):
+        return moment(bug.get("last_change_time") or bug["creation_time"])
+    return min(times, default=None)
 
 
 def _value(value: object) -> str:

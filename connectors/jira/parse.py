@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from connectors.accounts import is_programs_name
-from connectors.issue import Attachment, Change, Comment, Issue
+from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue
 from connectors.tracker import Json, moment
 
 # From a field's name in the changelog to the `Issue` attribute.
@@ -74,7 +75,21 @@ def parse_issue(
         attachments=tuple(map(_attachment, fields.get("attachment") or ())),
         history=tuple(_changes(histories, severity_field, names, done)) if has_whole_history else None,
         programs=tuple(sorted({account(user) for user in users if user and _is_program(user)})),
+        asked_reporter=_asked_reporter(fields, histories),
     )
+
+
+def _asked_reporter(fields: Json, histories: list[Json]) -> datetime | None:
+    """Finds when the issue first went into a status such as "Waiting for Reporter"."""
+    times = [
+        moment(entry["created"])
+        for entry in histories
+        for item in entry["items"]
+        if item["field"].lower() == "status" and WAITING_STATUS.search(_name(item.get("toString")))
+    ]
+    if not times and WAITING_STATUS.search(_name(fields.get("status"))):
+        return moment(fields.get("updated") or fields["created"])
+    return min(times, default=None)
 
 
 def is_restricted(fields: Json) -> bool:

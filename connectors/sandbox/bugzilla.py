@@ -192,7 +192,7 @@ def _history(issue: Issue) -> list[Json]:
     def spelt(field: str, value: str) -> str:
         return STATUS[value] if field == "state" else value or UNSET.get(field, "")
 
-    return [
+    entries = [
         {
             "when": _time(when),
             "who": who,
@@ -207,6 +207,10 @@ def _history(issue: Issue) -> list[Json]:
         }
         for (when, who), changes in groupby(issue.changes(*API_NAMES), lambda change: (change.when, change.who))
     ]
+    if issue.asked_reporter:
+        flag = {"field_name": "flagtypes.name", "removed": "", "added": f"needinfo?({issue.reporter})"}
+        entries.append({"when": _time(issue.asked_reporter), "who": "", "changes": [flag]})
+    return entries
 
 
 def _time(when: datetime) -> str:

@@ -14,6 +14,8 @@ STATUSES: dict[str, Json] = {
     "open": {"id": "1", "name": "Incoming", "statusCategory": {"key": "new"}},
     "resolved": {"id": "10001", "name": "Shipped", "statusCategory": {"key": "done"}},
 }
+ASKING = {"field": "status", "fieldtype": "jira", "from": "1", "fromString": "Incoming"}
+ASKING |= {"to": "10002", "toString": "Waiting for Reporter"}
 API_NAMES = {ours: theirs for theirs, ours in CHANGED_FIELDS.items()}
 ACCOUNT_ZONE = timezone(timedelta(hours=-5))
 
@@ -88,7 +90,7 @@ class Records:
 
     def histories(self, issue: Issue) -> list[Json]:
         groups = groupby(issue.changes(*API_NAMES, "state", "keywords"), lambda change: (change.when, change.who))
-        return [
+        entries = [
             {
                 "id": str(id),
                 "author": self.user(who),
@@ -97,6 +99,9 @@ class Records:
             }
             for id, ((when, who), changes) in enumerate(groups, 1)
         ]
+        if issue.asked_reporter:
+            entries.append({"id": str(len(entries) + 1), "created": timestamp(issue.asked_reporter), "items": [ASKING]})
+        return entries
 
     def _privacy(self, issue: Issue) -> Json:
         """Writes the fields that show whether an issue is restricted. Data Center has `security` only if it is set."""

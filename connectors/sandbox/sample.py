@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -88,6 +88,7 @@ def _add_fixed_bug(sandbox: Sandbox, chance: random.Random, filed: datetime, vag
         summary, text, labels = chance.choice(VAGUE), "No idea why.", DEFAULTS
     reporter = f"reporter-{chance.randrange(8)}@example.org"
     issue = sandbox.file(summary, text, **DEFAULTS, created=filed, updated=filed, reporter=reporter)
+    issue = replace(issue, asked_reporter=filed + timedelta(hours=1) if vague else None)
     fix, reopen = {"state": "resolved", "resolution": "FIXED"}, {"state": "open", "resolution": ""}
     steps: list[Mapping[str, Any]] = [labels, fix, reopen, fix] if action in REOPENED_ACTIONS else [labels, fix]
     for number, fields in enumerate(steps, 1):

@@ -178,7 +178,7 @@ def edited(issue: Issue, when: datetime, who: str, **fields: Any) -> Issue:
     changes = []
     for name, new in fields.items():
         old = getattr(issue, name)
-        if name in ("restricted", "duplicate_of", "key", "attachments", "comments") or old == new:
+        if name in ("restricted", "duplicate_of", "key", "attachments", "comments", "asked_reporter") or old == new:
             continue
         if isinstance(new, str):
             changes.append(Change(when, who, name, old, new))

@@ -44,15 +44,13 @@ class Tally:
     changes_made: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     trivial: Tally | None = None  # the same figures for answers that never read the report
 
-    def add_files(self, paths: Sequence[str], fixed: set[str], chance: float | None, warned: bool) -> None:
+    def add_files(self, paths: Sequence[str], fixed: set[str], chance: float | None) -> None:
         rank = next((place for place, path in enumerate(paths, 1) if path in fixed), np.inf)
         for most in (1, 5, 10, 20):
             self.hits[f"files_top{most}"].append(rank <= most)
         self.hits["files_mrr"].append(1 / rank)
         if chance is not None:
             self.chances["quality"].append((chance, rank <= 20))
-            self.hits["warned"].append(warned)
-            self.hits["missed_if_warned" if warned else "missed_otherwise"].append(rank > 20)
 
     def add_duplicates(self, keys: Sequence[str], twins: set[str]) -> None:
         if twins:

@@ -100,9 +100,8 @@ def _newest(training: Training, searcher: Searcher, bugs: Sequence[FixedBug]) ->
     """
     cut = int(0.6 * len(bugs))
     older = [bug for bug in bugs[:cut] if bug.first_fix < bugs[cut].report.time]
-    locator = train_locator(
-        "learnt", searches(searcher, training.progress(older, "Learning to rank"), before_fix=True)
-    ).locator
+    examples = searches(searcher, training.progress(older, "Learning to rank"), before_fix=True)
+    locator = train_locator("learnt", examples, {bug.report.filed.id: bug.first_fix for bug in older}).locator
     newest = searches(searcher, training.progress(bugs[cut:], "Ranking"), before_fix=True)
     ranks = np.array([locator.rank(search).rank_of(fixed) for search, fixed in newest])
     return {"technique": "learnt", "bugs": len(ranks)} | _retrieval(ranks)

@@ -37,12 +37,11 @@ class Scorer:
 
     def add_files(self, triage: Triage) -> None:
         """Scores the ranking of files, where the fix changed one that existed when the bug was filed."""
-        report, quality = triage.report, triage.quality
+        report = triage.report
         fixed = {edit.path for commit in self.commits.get(report.filed.id, ()) for edit in commit.edits}
         if self._searcher and (existing := self._searcher.index.at(report.time).paths.row.keys() & fixed):
-            chance, warned = (quality.chance, quality.warn) if quality else (None, False)
-            self.tally.add_files([file.path for file in triage.files], existing, chance, warned)
-            self._trivial.add_files(self._often_fixed, existing, None, False)
+            self.tally.add_files([file.path for file in triage.files], existing, triage.query_quality)
+            self._trivial.add_files(self._often_fixed, existing, None)
 
     def add_duplicates(self, triage: Triage) -> None:
         archive, filed = self._archive, triage.report.filed

@@ -52,7 +52,7 @@ def embedding_caches(version: str) -> tuple[str, ...]:
 
     A new name is needed whenever the text that the encoder reads of a report changes.
     """
-    return f"embedding-2-{version}", f"embedding-{version}"
+    return f"embedding-3-{version}", f"embedding-{version}"
 
 
 def is_intact(folder: Path) -> bool:

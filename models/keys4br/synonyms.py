@@ -35,7 +35,7 @@ class Synonyms:
             for (report, copy), text in zip(batch, self._fill([self._masked(*pair) for pair in batch]), strict=True):
                 summary, _, description = text.partition("\n")
                 self._made[report, copy] = Report(
-                    replace(report.filed, summary=summary, description=description, markup="plain")
+                    replace(report.filed, summary=summary, description=description, markup="plain", comments=())
                 )
         return [self._made[pair] if pair[1] else pair[0] for pair in wanted]
 

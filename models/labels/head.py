@@ -2,20 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
 from models.arrays import Array, Weights
+from models.calibration import LEAST_CHANCE, earned_threshold, recency, windows
 from models.labels.classifiers import Classifier, Matrix
 from models.labels.target import Classes, Risk, Target
-from models.skill import CannotTrain, Skill, auc_skill, earned_threshold, paired, validation_start
+from models.skill import CannotTrain, Skill, auc_skill, paired, validation_start
 from models.softmax import fit
 
 FEWEST_EXAMPLES = 40
 FEWEST_OF_A_CLASS = 3
+FEWEST_PROPOSALS = 5  # that would have been right, before a head may propose anything
+REPLAYED = 0.6  # the newest share of the examples, which is predicted window by window
 L2_PENALTY = 5
+RATE_HALF_LIFE, RATE_L2_PENALTY = 100, 5  # for following the latest rates; the first is in examples
+HELD = 1e4  # an L2 penalty that keeps a weight as it is
 RECENT = 500  # outcomes within which a component must have been used, or it counts as retired
 
 
@@ -23,6 +28,7 @@ RECENT = 500  # outcomes within which a component must have been used, or it cou
 class Examples:
     """The issues that a head learns from, in filing order.
 
+    `known_before` gives, for one example, the answers of the earlier ones as they stood when it was filed.
     `context` gives, for one example and the usual rates, an array of classes by kinds of evidence, the first of
     which marks the value filed. `learn` trains a classifier on chosen examples, their answers and their weights.
     """
@@ -30,6 +36,7 @@ class Examples:
     rows: Matrix
     final: Sequence[Classes]
     filed: Sequence[Classes]
+    known_before: Callable[[int], Sequence[Classes]]
     context: Callable[[int, dict[str, float]], Array]
     learn: Callable[[Array, Array, Array, int], Classifier]
 
@@ -52,9 +59,10 @@ class Head:
     def classes(self) -> Classes:
         return tuple(self.usual)
 
-    def chances(self, row: Matrix, context: Array) -> Array:
-        default = marks([self.default], self.classes)[0]
-        return softmax(_evidence(self.classifier.scores(row)[0], context, default) @ self.mix)
+    def chances(self, rows: Matrix, context: Array) -> Array:
+        """Gives each class's chance, for each of some rows that share one context."""
+        scores, default = self.classifier.scores(rows), marks([self.default], self.classes)[0]
+        return softmax(_evidence(scores, context[None].repeat(len(scores), 0), default) @ self.mix, axis=1)
 
 
 def check_trainable(final: Sequence[Classes]) -> Classes:
@@ -67,44 +75,48 @@ def check_trainable(final: Sequence[Classes]) -> Classes:
     return tuple(sorted({name for names in final for name in names}))
 
 
-def train_head(target: Target, examples: Examples, precision: float) -> Head:
-    """Trains a head, and measures it on issues that it has not seen.
+def train_head(target: Target, examples: Examples, precision: float) -> tuple[Head, dict[int, Head]]:
+    """Trains a head, after replaying its recent history to measure it and to choose its threshold.
 
-    Each of the last two quarters is scored by a classifier of everything before it. A mix fitted on the third quarter
-    is judged on the fourth; the final mix and its threshold come from both.
+    Each window of the replay is predicted by a classifier and a mix that saw only the outcomes known when it began.
+    Those earlier heads are returned too, each under the place of its window's first example.
     """
     classes = check_trainable(examples.final)
     final, count = marks(examples.final, classes), len(examples.final)
-    half, cut = count // 2, validation_start(count)
-    default = Counter(examples.filed[half:]).most_common(1)[0][0]
+    first = count - round(REPLAYED * count)
+    default, usual = (
+        Counter(examples.filed[first:]).most_common(1)[0][0],
+        _rates(final[validation_start(count) :], classes),
+    )
+    contexts = np.array([examples.context(case, usual) for case in range(first, count)])
 
-    stages = [_train_stage(examples, final[:end]) for end in (half, cut, count)]
-    scores = np.vstack([stages[0].relative(examples.rows[half:cut]), stages[1].relative(examples.rows[cut:])])
-    rates = _rates(final[half:cut], classes)
-    contexts = [examples.context(case, rates) for case in range(half, count)]
+    spans = windows(first, count)
+    stages = [_train_stage(examples, marks(examples.known_before(start), classes)) for start, _ in spans]
+    scores = np.vstack([stage.relative(examples.rows[a:b]) for stage, (a, b) in zip(stages, spans, strict=True)])
 
-    def evidence_for(stage: _Stage) -> Array:
-        is_default = marks([default], classes)[0]
-        return np.array([_evidence(*case, is_default) for case in zip(scores + stage.level, contexts, strict=True)])
+    def mixed(stage: _Stage) -> tuple[Array, Array]:
+        """Fits the stage's mix on the replayed examples before it, and gives it with the chances for all of them."""
+        evidence = _evidence(scores + stage.level, contexts, marks([default], classes)[0])
+        mix = _fit_mix(evidence[: len(stage.known) - first], stage.known[first:])
+        return mix.astype(np.float32), softmax(evidence @ mix, axis=1)
 
-    third, fourth = np.split(evidence_for(stages[1]), [cut - half])
-    skill = _measure(target, softmax(fourth @ _fit_mix(third, final[half:cut]), axis=1), examples.filed, final)
-
-    evidence = evidence_for(stages[2])
-    mix = _fit_mix(evidence, final[half:])
-    chances = softmax(evidence @ mix, axis=1)
-    proposed = proposals(chances, marks(examples.filed[half:], classes), classes, target.routine)
-    return Head(
-        usual=_rates(final[cut:], classes),
+    earlier = {start: (stage, *mixed(stage)) for stage, (start, _) in zip(stages[1:], spans[1:], strict=True)}
+    forecasts = np.vstack([earlier[start][2][start - first : end - first] for start, end in spans[1:]])
+    latest = _train_stage(examples, final)
+    head = Head(
+        usual=usual,
         retired=tuple(sorted(set(classes).difference(*examples.final[-RECENT:]))),
         default=default,
         movable=_movable(examples),
-        classifier=stages[2].classifier,
-        mix=mix.astype(np.float32),
-        threshold=_threshold(chances, proposed, final[half:], precision),
-        skill=skill,
+        classifier=latest.classifier,
+        mix=mixed(latest)[0],
+        threshold=_threshold(target, forecasts, examples, classes, precision),
+        skill=_measure(target, forecasts, examples.filed, final),
         examples=count,
     )
+    return head, {
+        start: replace(head, classifier=stage.classifier, mix=mix) for start, (stage, mix, _) in earlier.items()
+    }
 
 
 def marks(values: Sequence[Classes], classes: Classes) -> Array:
@@ -112,11 +124,9 @@ def marks(values: Sequence[Classes], classes: Classes) -> Array:
     return np.array([[name in names for name in classes] for names in values], bool).reshape(-1, len(classes))
 
 
-def proposals(chances: Array, filed: Array, classes: Classes, routine: str | None) -> Array:
-    """Gives each issue's likeliest class, or -1 where that is the filed one, or the routine one for a blank field."""
-    best = chances.argmax(axis=1)
-    no_news = filed[np.arange(len(best)), best] | (~filed.any(axis=1) & (np.array(classes)[best] == routine))
-    return np.where(no_news, -1, best)
+def is_news(filed: Array, classes: Classes, routine: str | None) -> Array:
+    """Marks, for each issue, the classes that would be a change: not the filed one, nor the routine one for a blank."""
+    return ~filed & ~(~filed.any(axis=1, keepdims=True) & (np.array(classes) == routine))
 
 
 @dataclass(frozen=True)
@@ -127,6 +137,7 @@ class _Stage:
     correction to the mix alone, which would otherwise make it a second time for the final classifier.
     """
 
+    known: Array  # the answers that it learnt from, with an empty row for each that was not yet known
     classifier: Classifier
     level: Array
 
@@ -135,13 +146,13 @@ class _Stage:
 
 
 def _train_stage(examples: Examples, final: Array) -> _Stage:
-    """Learns from as many of the first examples as `final` has answers for."""
+    """Learns from as many of the first examples as `final` has rows for."""
     (count, classes), (cases, answers) = final.shape, np.nonzero(final)
     if len(set(answers)) < 2:
         classifier = Classifier(np.zeros((classes, examples.rows.shape[1] + 1), np.float32))
     else:
-        classifier = examples.learn(cases, answers, (_recency(count, 1) / final.sum(axis=1))[cases], classes)
-    return _Stage(classifier, classifier.scores(examples.rows[validation_start(count) : count]).mean(axis=0))
+        classifier = examples.learn(cases, answers, recency(count, 1)[cases] / final.sum(axis=1)[cases], classes)
+    return _Stage(final, classifier, classifier.scores(examples.rows[validation_start(count) : count]).mean(axis=0))
 
 
 def _rates(final: Array, classes: Classes) -> dict[str, float]:
@@ -149,14 +160,33 @@ def _rates(final: Array, classes: Classes) -> dict[str, float]:
     return dict(zip(classes, ((final.sum(axis=0) + 0.5) / (len(final) + 1)).tolist(), strict=True))
 
 
-def _evidence(scores: Array, context: Array, default: Array) -> Array:
-    """Lays out one issue's classes by the columns that `Head.mix` weighs."""
-    return np.column_stack([scores, context[:, 0] * ~default, context, np.eye(len(scores))]).astype(np.float32)
+def _evidence(scores: Array, contexts: Array, default: Array) -> Array:
+    """Lays out issues by classes by the columns that `Head.mix` weighs."""
+    count, classes = scores.shape
+    chosen, each_class = (
+        contexts[:, :, :1] * ~default[:, None],
+        np.broadcast_to(np.eye(classes), (count, classes, classes)),
+    )
+    return np.concatenate([scores[:, :, None], chosen, contexts, each_class], axis=2, dtype=np.float32)
 
 
 def _fit_mix(evidence: Array, final: Array) -> Array:
-    prior = np.array([0.8, 2, *[0] * (evidence.shape[2] - 2)])  # until shown otherwise, a chosen value tends to stay
-    return fit(list(evidence), list(final), prior, L2_PENALTY, _recency(len(final), 0.5))
+    """Fits the mix, and then each class's own weight again on the latest examples, since rates shift quickly."""
+    count, classes, columns = evidence.shape
+    prior = np.array([0.8, 2, *[0] * (columns - 2)])  # until shown otherwise, a chosen value tends to stay
+    mix = fit(list(evidence), list(final), prior, L2_PENALTY, recency(count, 0.5))
+
+    latest = np.flatnonzero(final.any(axis=1))[-4 * RATE_HALF_LIFE :]
+    shifted = np.concatenate([(evidence[latest] @ mix)[:, :, None], evidence[latest, :, -classes:]], axis=2)
+    weights = 0.5 ** (np.arange(len(latest))[::-1] / RATE_HALF_LIFE)
+    scale, *shifts = fit(
+        list(shifted),
+        list(final[latest]),
+        np.eye(classes + 1)[0],
+        np.array([HELD, *[RATE_L2_PENALTY] * classes]),
+        weights,
+    )
+    return scale * mix + np.pad(shifts, (columns - classes, 0))
 
 
 def _measure(target: Target, chances: Array, filed: Sequence[Classes], final: Array) -> Skill:
@@ -171,23 +201,21 @@ def _measure(target: Target, chances: Array, filed: Sequence[Classes], final: Ar
 def _by_filed_value(filed: Sequence[Classes], final: Array, cut: int) -> Array:
     """Gives the trivial answer: how issues filed with the same value had ended lately."""
     counts = dict.fromkeys(filed, (final[:cut].sum(axis=0) + 1) / cut)
-    for names, outcome, weight in zip(filed[:cut], final[:cut], _recency(cut, 0.25), strict=True):
+    for names, outcome, weight in zip(filed[:cut], final[:cut], recency(cut, 0.25), strict=True):
         counts[names] = counts[names] + weight * outcome
     return np.array([counts[names] / counts[names].sum() for names in filed[cut:]])
 
 
-def _threshold(chances: Array, proposed: Array, final: Array, precision: float) -> float | None:
-    """Finds the chance from which the proposals were right often enough."""
-    cases = np.flatnonzero(proposed >= 0)
-    return earned_threshold(chances[cases, proposed[cases]], final[cases, proposed[cases]], precision)
+def _threshold(target: Target, chances: Array, examples: Examples, classes: Classes, precision: float) -> float | None:
+    """Finds the chance from which the changes proposed for the newest examples were right often enough."""
+    filed, final = (marks(answers[-len(chances) :], classes) for answers in (examples.filed, examples.final))
+    change_chances = chances * is_news(filed, classes, target.routine)
+    best = np.arange(len(chances)), change_chances.argmax(axis=1)
+    chance, right = change_chances[best], final[best]
+    has_record = (right & (chance >= LEAST_CHANCE)).sum() >= FEWEST_PROPOSALS
+    return earned_threshold(chance, right, precision) if has_record else None
 
 
 def _movable(examples: Examples) -> tuple[Classes, ...]:
     moves = Counter(old for old, new in zip(examples.filed, examples.final, strict=True) if old != new)
     return tuple(old for old, times in moves.items() if times >= FEWEST_OF_A_CLASS)
-
-
-def _recency(count: int, half_life: float) -> Array:
-    """Gives weights that favour the newest examples. `half_life` is a share of the count."""
-    weights = 0.5 ** (np.arange(count)[::-1] / (half_life * count))
-    return weights / weights.mean()

@@ -2,48 +2,46 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
+from math import log
 
 from connectors.issue import Issue
 from models.arrays import Array
-from models.labels.head import Head, proposals
+from models.labels.classifiers import Matrix
+from models.labels.head import Head, is_news, marks
+from models.labels.measures import Measures, without_reporter
 from models.labels.precedents import Precedents
 from models.labels.scales import Scale
-from models.labels.target import YES, Risk, Target
+from models.labels.target import YES, Categorical, Classes, Risk, Target
 from models.labels.vectorizer import Vectorizer
 from models.skill import Skill
+from models.text.phrases import identifiers, phrases
 from models.text.report import Report
-from models.text.tokens import spellings_of
+from models.text.tokens import terms_of
 
 SIMILAR = 0.25  # the least cosine of text or summary for an issue to be cited as alike
-TELLING = 0.04  # the least that a word must add to a class's score to be given as a reason
-LEAST_CHANCE = 0.6  # a line that is right half the time is noise, however precise the others are
-FACTS = {
-    "components": "its component",
-    "versions": "its version",
-    "severity": "its severity as filed",
-    "priority": "its priority as filed",
-    "op_sys": "its operating system",
-    "reporter": "this reporter's earlier bugs",
-}
+TELLING = 0.04  # the least that words must add to a class's score to be given as a reason
+RARE = log(100)  # the least IDF of a phrase's two words together: chance would put both in 1 report of 100
+LEAST_HINT, LEAST_HINT_RATIO = 0.3, 3  # the chance from which a change is hinted at, and its ratio to the usual rate
 
 
 @dataclass(frozen=True)
 class Prediction:
     """What one head makes of a report.
 
-    `examples`, `words` and `fact` are the reasons for the proposal or the risk, the best first.
+    `examples` and `words` are the reasons for the proposal, the hint or the risk, the best first.
     """
 
     target: Target
     chances: dict[str, float]
+    from_anyone: dict[str, float]  # the chances if its reporter had the usual experience
     usual: dict[str, float]
     skill: Skill
     wording: dict[str, str]  # a class in the project's own values, where that differs from its name
     proposal: str | None  # a change that is sure enough to ask for
-    likely: str | None  # the likeliest class, where that is no change
+    hint: str | None  # a change that is not, but is far likelier than usual
     examples: tuple[Issue, ...]
     words: tuple[str, ...]
-    fact: str
 
     def in_brief(self) -> str:
         """Words the chances for a reader: a risk beside its usual rate, or a field's three likeliest values."""
@@ -61,48 +59,68 @@ class LabelModel:
     wording: dict[str, dict[str, str]]
     heads: dict[str, Head]
 
-    def predict(self, targets: Iterable[Target], precedents: Precedents, vector: Array) -> dict[str, Prediction]:
+    def predict(
+        self, targets: Iterable[Target], precedents: Precedents, vector: Array, measures: Measures
+    ) -> dict[str, Prediction]:
         """Gives a prediction for each of the targets that has a head here."""
-        row = self.features.matrix([precedents.near.report], vector[None])
+        report = precedents.near.report
+        rows = self.features.matrix([report] * 2, vector[None].repeat(2, 0), [measures, without_reporter(measures)])
         trained = (target.as_trained(self.scales) for target in targets if target.name in self.heads)
-        return {target.name: self._predict(target, row, precedents) for target in trained}
+        return {target.name: self._predict(target, rows, precedents) for target in trained}
 
-    def _predict(self, target: Target, row: Array, precedents: Precedents) -> Prediction:
-        head, near, wording = self.heads[target.name], precedents.near, self.wording.get(target.name, {})
+    def _predict(self, target: Target, rows: Matrix, precedents: Precedents) -> Prediction:
+        head, near = self.heads[target.name], precedents.near
         filed = target.value(self.features.filed(near.report))
         context = precedents.evidence(target, filed, head.usual)
-        chances = head.chances(row, context)
+        chances, from_anyone = (
+            dict(zip(head.classes, row, strict=True)) for row in head.chances(rows, context).tolist()
+        )
+        proposal, hint = self._change(target, filed, chances)
 
-        best, chance = head.classes[chances.argmax()], chances.max()
-        is_change = proposals(chances[None], context[None, :, 0] > 0, head.classes, target.routine)[0] >= 0
-        sayable = head.skill.proven and chance >= LEAST_CHANCE and target.can_propose(best, wording, head.retired)
-        earned = head.threshold is not None and chance >= head.threshold and filed in head.movable
-        proposal = best if sayable and is_change and earned else None
-
-        explained = target.to_explain(proposal)
+        explained = target.to_explain(proposal or hint)
         cosines = zip(near.issues, near.text, near.summary, strict=True)
         alike = (issue for issue, text, summary in cosines if min(text, summary) >= SIMILAR)
-        words, fact = self._reasons(head, explained, near.report) if explained else ((), "")
         return Prediction(
             target=target,
-            chances=dict(zip(head.classes, chances.tolist(), strict=True)),
+            chances=chances,
+            from_anyone=from_anyone,
             usual=head.usual,
             skill=head.skill,
-            wording=wording,
+            wording=self.wording.get(target.name, {}),
             proposal=proposal,
-            likely=best if sayable and not is_change else None,
-            examples=tuple(issue for issue in alike if explained in target.so_far(issue)),
-            words=words,
-            fact=fact,
+            hint=hint,
+            examples=tuple(issue for issue in alike if explained in target.so_far(issue)) if explained else (),
+            words=self._telling_words(target, explained, near.report) if explained else (),
         )
 
-    def _reasons(self, head: Head, name: str, report: Report) -> tuple[tuple[str, ...], str]:
-        """Finds the words, and the fact, that add most to the class's score."""
+    def _change(self, target: Target, filed: Classes, chances: dict[str, float]) -> tuple[str | None, str | None]:
+        """Gives the likeliest change from the filed value: first if it can be proposed, or second if only hinted at."""
+        head = self.heads[target.name]
+        changes = compress(head.classes, is_news(marks([filed], head.classes), head.classes, target.routine)[0])
+        best = max(changes, key=chances.__getitem__, default=None)
+        if (
+            not best
+            or filed not in head.movable
+            or not target.can_propose(best, self.wording.get(target.name, {}), head.retired)
+        ):
+            return None, None
+        if head.threshold is not None and chances[best] >= head.threshold:
+            return best, None
+        stands_out = head.skill.proven and chances[best] >= max(LEAST_HINT, LEAST_HINT_RATIO * head.usual[best])
+        return None, best if stands_out else None
+
+    def _telling_words(self, target: Target, name: str, report: Report) -> tuple[str, ...]:
+        """Finds the identifier, or the rare phrase of the summary, that adds most to the class's score.
+
+        An identifier can tell where a bug belongs, and nobody would give one as the reason why it is grave.
+        """
+        head, names = self.heads[target.name], identifiers(report).values() if isinstance(target, Categorical) else ()
         towards = head.classifier.weights[head.classes.index(name)] - head.classifier.weights.mean(axis=0)
         gains = {key: weight * towards[self.features.columns[key]] for key, weight in self.features.row(report).items()}
-        ranked = [key for key in sorted(gains, key=lambda key: -gains[key]) if gains[key] >= TELLING]
-        spelt = spellings_of(report.prose)
-        best = [key for key in ranked if key in spelt][:2]
-        facts = (FACTS.get(field) for field, _, value in (key.partition("=") for key in ranked) if value)
-        words = tuple(spelt[key] for key in best if gains[key] >= gains[best[0]] / 2)
-        return words, next(filter(None, facts), "how earlier bugs ended")
+        found = {word: sum(gains.get(term, 0) for term in terms_of(word)) for word in names}
+        for pair, phrase in phrases(report, summary_only=True).items():
+            is_rare = sum(self.features.terms.get(term, 1) - 1 for term in pair) >= RARE
+            if is_rare and all(gains.get(term, 0) > 0 for term in pair):
+                found[phrase] = sum(gains[term] for term in pair)
+        best = max(found, key=found.__getitem__, default="")
+        return (best,) if best and found[best] >= TELLING else ()

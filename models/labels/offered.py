@@ -53,9 +53,10 @@ def _among_categories(prediction: Prediction, offer: Offer, filed: Collection[st
     for learnt, chance in prediction.chances.items():
         if offer.has(name := offer.renamed.get(learnt, learnt)) or name in filed:
             chances[name] = chances.get(name, 0) + chance
-    proposal = prediction.proposal and offer.renamed.get(prediction.proposal, prediction.proposal)
-    sayable = proposal and offer.has(proposal) and proposal not in filed
-    return replace(prediction, chances=chances, proposal=proposal if sayable else None)
+    usual = {offer.renamed.get(learnt, learnt): rate for learnt, rate in prediction.usual.items()}
+    changes = (learnt and offer.renamed.get(learnt, learnt) for learnt in (prediction.proposal, prediction.hint))
+    proposal, hint = (name if name and offer.has(name) and name not in filed else None for name in changes)
+    return replace(prediction, chances=chances, usual=usual, proposal=proposal, hint=hint)
 
 
 def _among_scale(prediction: Prediction, target: Ordinal, offer: Offer, issues: Sequence[Issue]) -> Prediction:
@@ -63,5 +64,5 @@ def _among_scale(prediction: Prediction, target: Ordinal, offer: Offer, issues: 
     if all(offer.has(plain_value(words)) for words in prediction.wording.values()):
         return prediction
     wording = target.scale.wording(filter(offer.has, {getattr(issue, target.field) for issue in issues}))
-    proposal, likely = (name if name in wording else None for name in (prediction.proposal, prediction.likely))
-    return replace(prediction, wording=wording, proposal=proposal, likely=likely)
+    proposal, hint = (name if name in wording else None for name in (prediction.proposal, prediction.hint))
+    return replace(prediction, wording=wording, proposal=proposal, hint=hint)

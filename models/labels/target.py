@@ -86,7 +86,9 @@ class FieldTarget(Target):
     field: str
 
     def label(self, issue: Issue, now: datetime) -> Classes:
-        return self.value(issue) if issue.state == "resolved" or now - issue.created >= SETTLED else ()
+        was_filled_in = any(not change.removed for change in issue.changes(self.field)[:1])
+        is_settled = issue.state == "resolved" or now - issue.created >= SETTLED
+        return self.value(issue) if is_settled or was_filled_in else ()
 
     def why_unknown(self, issue: Issue) -> str:
         if not getattr(issue, self.field):
@@ -155,13 +157,15 @@ class Risk(Target):
     """Tells whether something will happen to an issue. `happened` gives None while it is too soon to tell."""
 
     happened: Callable[[Issue, datetime], bool | None]
+    needs_history: bool = True
 
     def label(self, issue: Issue, now: datetime) -> Classes:
         happened = self.happened(issue, now)
         return () if happened is None else (YES if happened else NO,)
 
     def why_unknown(self, issue: Issue) -> str:
-        return "came without their history" if issue.history is None else "were not resolved long enough ago"
+        lacks_history = self.needs_history and issue.history is None
+        return "came without their history" if lacks_history else "were not resolved long enough ago"
 
     def so_far(self, issue: Issue) -> Classes:
         return self.label(issue, datetime.max.replace(tzinfo=UTC))

@@ -1,8 +1,8 @@
-"""A report as a row of numbers: its terms, its fields as filed and its embedding."""
+"""A report as a row of numbers: its terms, its fields as filed, its embedding and a few measures."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import log
 
@@ -12,12 +12,14 @@ from scipy.sparse import csr_array, hstack
 from connectors.issue import Issue
 from models.arrays import Array, Weights
 from models.labels.classifiers import Matrix
+from models.labels.measures import Measures
 from models.labels.spellings import FIELDS, old_spellings, respell, values
 from models.text.report import Report
 
 MOST_TERMS = 15_000
 DIMENSIONS = 96
 FIELD_WEIGHT = 0.7
+MEASURE_WEIGHT = 0.12
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,17 @@ class Vectorizer:
     spellings: dict[str, dict[str, str]]
     centre: Weights
     axes: Weights
+    usual: Measures = field(default_factory=dict)  # each measure's mean, in column order
 
     @classmethod
-    def fit(cls, issues: Sequence[Issue], reports: Sequence[Report], vectors: Array, combined: bool) -> Vectorizer:
+    def fit(
+        cls,
+        issues: Sequence[Issue],
+        reports: Sequence[Report],
+        vectors: Array,
+        measures: Sequence[Measures],
+        combined: bool,
+    ) -> Vectorizer:
         """Chooses the columns from the training issues. Unless `combined`, a row is the embedding alone."""
         spellings, centre = old_spellings(issues), vectors.mean(axis=0)
         _, strengths, axes = np.linalg.svd(vectors - centre, full_matrices=False)
@@ -49,13 +59,16 @@ class Vectorizer:
             spellings,
             centre,
             axes[:DIMENSIONS] / deviation,
+            {name: float(np.mean([each[name] for each in measures])) for name in measures[0]},
         )
 
     def filed(self, report: Report) -> Issue:
         return respell(report.filed, self.spellings)
 
-    def matrix(self, reports: Sequence[Report], vectors: Array) -> Matrix:
-        dense = (vectors - self.centre) @ self.axes.T
+    def matrix(self, reports: Sequence[Report], vectors: Array, measures: Sequence[Measures]) -> Matrix:
+        """Gives a row for each report. A measure that is missing counts as the usual one."""
+        unusual = [[each.get(name, mean) - mean for name, mean in self.usual.items()] for each in measures]
+        dense = np.hstack([(vectors - self.centre) @ self.axes.T, MEASURE_WEIGHT * np.array(unusual)])
         if not self.columns:
             return dense
         rows = [self.row(report) for report in reports]
@@ -78,6 +91,6 @@ class Vectorizer:
 
 
 def _facts(filed: Issue, report: Report) -> list[str]:
-    facts = [f"{field}={value}" for field in (*FIELDS, "kind", "reporter") for value in values(filed, field) or [""]]
+    facts = [f"{name}={value}" for name in (*FIELDS, "kind", "reporter") for value in values(filed, name) or [""]]
     facts += [f"assigned={bool(filed.assignee)}", f"own={filed.assignee == filed.reporter}"]
     return [*facts, f"trace={bool(report.traces)}", f"length={len(report.description).bit_length() // 2}"]

@@ -1,61 +1,77 @@
 """Holds a project's way of ranking files, and trains it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from models.arrays import Array
 from models.built_in import BUILT_IN
+from models.calibration import Calibrator, windows
 from models.localization.ranker import Candidates, candidates, fit_weights
 from models.localization.ranking import Ranking
 from models.localization.search import Search
 from models.localization.techniques import TECHNIQUES
+from models.settings import DEFAULT_PRECISION
 from models.skill import CannotTrain
 
 FEWEST_BUGS = 20
-FOLDS = 4
 
 
 @dataclass(frozen=True)
 class Locator:
-    """A locator ranks files by the project's technique. `weights` are the learnt ranker's, which always runs too."""
+    """A locator ranks files by the project's technique. `weights` are the learnt ranker's, which always runs too.
+
+    `claim` gives the chance that the fix will change one of the first files.
+    """
 
     technique: str
     weights: dict[str, float]
+    claim: Calibrator = field(default_factory=lambda: Calibrator(BUILT_IN["files_claim"], DEFAULT_PRECISION))
 
     def rank(self, search: Search) -> Ranking:
         shortlist, beliefs = candidates(search), np.zeros(len(search.code))
         beliefs[shortlist.rows] = shortlist.chances(self.weights)
-        return Ranking(search, beliefs if self.technique == "learnt" else TECHNIQUES[self.technique](search), beliefs)
+        scores = beliefs if self.technique == "learnt" else TECHNIQUES[self.technique](search)
+        return Ranking(search, scores, beliefs, shortlist.movement(self.weights))
 
 
 @dataclass(frozen=True)
 class TrainedLocator:
-    """This is the result of training. `unseen` maps each training bug's id to a locator that did not learn from it."""
+    """This is the result of training. `earlier` has those that could have been trained before it, by their times."""
 
     locator: Locator
-    unseen: dict[str, Locator]
+    earlier: dict[float, Locator]
+
+    def rank_as_then(self, search: Search) -> Ranking:
+        """Ranks files by weights that had seen no fix from after the report was filed."""
+        times = list(self.earlier)
+        return self.earlier[times[bisect_right(times, search.report.time) - 1]].rank(search)
 
 
-def train_locator(technique: str, examples: Iterable[tuple[Search, list[int]]]) -> TrainedLocator:
-    """Fits the ranker's weights on all the examples, and again without each of `FOLDS` runs of them."""
-    ids, cases, fixed = [], list[Candidates](), []
+def untrained(technique: str) -> TrainedLocator:
+    built_in = Locator(technique, BUILT_IN["ranker"])
+    return TrainedLocator(built_in, {-np.inf: built_in})
+
+
+def train_locator(
+    technique: str, examples: Iterable[tuple[Search, list[int]]], fixed_at: Mapping[str, float]
+) -> TrainedLocator:
+    """Fits the ranker's weights on all the examples, and again on those that were fixed before each window of them.
+
+    `fixed_at` tells, by a bug's id, when its fix landed.
+    """
+    reports, cases, fixed = [], list[Candidates](), []
     for search, rows in examples:
-        ids.append(search.report.filed.id)
+        reports.append(search.report)
         cases.append(candidates(search))
         fixed.append(rows)
-    if len(ids) < FEWEST_BUGS:
-        raise CannotTrain(f"{len(ids)} fixed bugs link to a commit, and it takes {FEWEST_BUGS}")
-    built_in = Locator(technique, BUILT_IN["ranker"])
+    if len(cases) < FEWEST_BUGS:
+        raise CannotTrain(f"{len(cases)} fixed bugs link to a commit, and it takes {FEWEST_BUGS}")
 
-    def fitted(chosen: Array) -> Locator:
-        return replace(
-            built_in, weights=fit_weights([cases[n] for n in chosen], [fixed[n] for n in chosen], built_in.weights)
-        )
+    def fitted(time: float) -> Locator:
+        known = [n for n, report in enumerate(reports) if max(fixed_at[report.filed.id], report.time) < time]
+        return Locator(technique, fit_weights([cases[n] for n in known], [fixed[n] for n in known], BUILT_IN["ranker"]))
 
-    # The folds are runs in time, and the last is the validation quarter, ranked by weights from earlier bugs alone.
-    every, unseen = np.arange(len(ids)), dict[str, Locator]()
-    for fold in np.array_split(every, FOLDS):
-        unseen |= dict.fromkeys((ids[n] for n in fold), fitted(np.setdiff1d(every, fold)))
-    return TrainedLocator(fitted(every), unseen)
+    times = [-np.inf, *(reports[start].time for start, _ in windows(0, len(cases))[1:])]
+    return TrainedLocator(fitted(np.inf), {time: fitted(time) for time in times})

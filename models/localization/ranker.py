@@ -1,5 +1,6 @@
 """Implements the default technique, a linear model over many signals that is learnt with a listwise loss."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -61,6 +62,10 @@ SIGNALS: dict[str, tuple[Signal, ...]] = {
 BY_FOLDER = (past.similar_bugs, past.similar_commits, past.changes_this_quarter, past.earlier_bugs)
 # These weigh differently for a test, and for a file in the stack trace.
 CONDITIONAL = (text.bm25_telling, text.bm25_summary, names.named_in_prose, past.changes_this_quarter, past.earlier_bugs)
+# The features that are the same whatever the report says.
+WORDLESS = re.compile(
+    r"^activity\.|^test\.is$|^(?:folder|test|stack\.frame_not).*(?:changes_this_quarter|earlier_bugs)"
+)
 EVIDENCE = (
     text.bm25,
     names.stack_position,
@@ -85,6 +90,11 @@ class Candidates:
     def chances(self, weights: Mapping[str, float]) -> Array:
         scores = self.features @ np.array([weights.get(name, 0) for name in self.names])
         return softmax(scores) if len(scores) else scores
+
+    def movement(self, weights: Mapping[str, float]) -> float:
+        """Measures how far the report's words move the chances from an empty report's, as total variation distance."""
+        wordless = {name: weight for name, weight in weights.items() if WORDLESS.search(name)}
+        return float(np.abs(self.chances(weights) - self.chances(wordless)).sum() / 2)
 
 
 def candidates(search: Search) -> Candidates:

@@ -1,13 +1,15 @@
 """Checks which technical items, such as steps or error text, a report holds and which it lacks."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from connectors.issue import Issue
-from models.text.markup import flatten
+from models.text.form import fingerprint
+from models.text.negation import says_there_is_no_error
+from models.text.report import Report
 from models.text.tokens import terms_of, words
-from models.text.traces import find_traces
+
+LONGEST = 20_000  # characters that are searched
 
 
 @dataclass(frozen=True)
@@ -17,66 +19,151 @@ class Item:
     `request` is how the warning asks for it. The warning never asks for an item without one.
     """
 
-    in_text: Callable[[str], object]
+    in_report: Callable[[Report], object]
     attachment: str  # matches the name or type of an attachment that supplies it
     request: str = ""
 
 
-def _pattern(pattern: str) -> Callable[[str], object]:
-    return re.compile(pattern, re.IGNORECASE | re.MULTILINE).search
+def _pattern(pattern: str) -> Callable[[Report], object]:
+    search = re.compile(pattern, re.IGNORECASE | re.MULTILINE).search
+    return lambda report: search(report.text, 0, LONGEST)
 
 
-_error_text = _pattern(
-    r"\w(?:exception|error)\b|\b(?:error|exception|message|warning)\b[^\n]{0,20}?(?::\s|[\"'`]\w)|\berror [a-z]{0,4}\d"
+def _any(*tests: Callable[[Report], object]) -> Callable[[Report], bool]:
+    return lambda report: any(test(report) for test in tests)
+
+
+# A command after the prompt of a shell, or of a program such as psql.
+_transcript = _pattern(
+    r"^[ \t]{0,8}(?:"
+    r"(?:\[[^\]\n]{1,80}\]|\(?[\w.-]{1,40}\)?(?:@[\w.-]{1,60})?(?::\S{0,100})?(?: \S{1,60})?)? ?(?:[$\u276f]|(?<!\d)%) "
+    r"|(?:\[[^\]\n]{1,80}\]|[\w.-]{1,40}@\S{1,100}|\S{1,40}=)[#$] ?|# (?=(?-i:[a-z./]))|>>> |\$(?=[a-z.])"
+    r"|(?:PS )?[a-z]:\\[^>\n]{0,200}> ?|\w{2,20}> |> (?=\S{1,60} (?:\S{1,60} )?--?\w)|\[\w{1,10}: [^\]\n]{1,80}\] "
+    r")[\w./~]"
+)
+_quoted_error = _pattern(
+    r"\w(?:exception|error)\b|\berror (?:code )?[a-z]{0,4}\d|\b(?:http|status|exit)(?: code)? [1-5]\d{0,2}\b"
+    r"|\b(?:error|exception|message|warning|says|prints|reads|fails with|failed)\b[^\n]{0,20}?"
+    r"(?::\s{1,4}\S|[\"“`]\w|\s'\w)"
+    r"|(?-i:\b(?:ERROR|FATAL|SEVERE|WARN)\b.{0,200}[a-z]|\bNPE\b|\bSIG[A-Z]{3,4}\b)"
+    r"|\b(?:segmentation fault|permission denied|connection refused|no such file|command not found|errno)\b"
+)
+_listed_steps = _pattern(
+    r"(?:^|\s)1[.):]\s?\D(?s:.{1,600}?)\s2[.):]|^[ \t]{0,8}[-*] .{1,300}\n[ \t]{0,8}[-*] |\S ?[-=]> ?\w.{1,40}[-=]>"
+)
+_code = _pattern(r"[;{}][ \t]{0,8}$|\w\([^()\n]{0,200}\) ?[;{]|^[ \t]{0,20}(?:def|import|class|fn|func) \w|</\w{1,40}>")
+_linked_example = _pattern(
+    r"\b(?:attach\w{0,5}|enclosed|see)\b[^\n.]{0,40}\b(?:project|sample|example|solution|test|repro\w{0,10}|program|app)\b"
+    r"|\b(?:project|sample|example|solution|test ?case|repro\w{0,10})\b[^\n.]{0,40}(?:attached|https?://)|\.zip\b"
+    r"|\b(?:download|clone)\b[^\n]{0,80}https?://"
+)
+_attached_log = _pattern(
+    r"\b(?:attach\w{0,5}|enclosed|see)\b[^\n.]{0,40}\b(?:logs?|(?:stack|back)?trace|dump)\b"
+    r"|\b(?:logs?|(?:stack|back)?trace|dump)\b[^\n.]{0,40}(?:attached|https?://)"
+)
+_speaks_of_failure = _pattern(
+    r"\b(?:crash|fail|error|exception|hang|freez|froze|abort|panic|refus|reject|cannot|can.?t|unable|won.?t|stuck)"
+)
+_test_case = _pattern(r"\btest ?cases?\b|@test\b|\bassert\w{0,20} ?\(|\bunit test")
+STEPS_HEADING = re.compile(
+    r"(?i)\bsteps?\b(?: ?:|\W{0,4}$| to| I| are)|\b(?:to|how) repro|\brepro\w{0,10} ?:|\bwhat did you do\b"
+)
+OTHER_HEADING = re.compile(
+    r"(?i)\W{0,6}(?:expected|actual|additional|environment|version|what)\b[^\n:?]{0,40}[:?]?\W{0,6}$"
+)
+MARKED_UP_LIST = re.compile(r'(?m)^[#*-] .{1,300}\n[#*-] |"(?:ordered|bullet)List"')
+ACTION = re.compile(
+    r"(?im)(?:^|[.,;:] |\b(?:then|and|I|you|we|when|after) )"
+    r"(add|build|call|change|choose|click|close|connect|creat|delet|drag|edit|enabl|disabl|enter|export|go to|import"
+    r"|install|kill|launch|load|make|mov|open|past|press|put|remov|renam|restart|right.click|run|sav|scroll|select|send"
+    r"|set|start|switch|tap|typ)(?:e|e?d|ing)? (?!it\b)\w"
 )
 
+
+def _steps_under_a_heading(report: Report) -> bool:
+    """Tells whether anything follows a heading such as "Steps to reproduce". An empty one is no steps."""
+    lines = [line for line in report.whole_description[:LONGEST].splitlines() if fingerprint(line)]
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if heading := STEPS_HEADING.search(line):
+            on_its_line = "" if fingerprint(line) in report.form else line[heading.end() :]
+            below = "" if fingerprint(following) in report.form or OTHER_HEADING.match(following) else following
+            if len(words(on_its_line)) > 3 or len(words(below)) > 1:
+                return True
+    return False
+
+
+def _steps_in_prose(report: Report) -> bool:
+    """Tells whether the text goes through several actions, as in "Open a note, then choose landscape"."""
+    return len({verb.lower() for verb in ACTION.findall(report.description[:LONGEST])}) >= 2
+
+
+def _exact_names(report: Report) -> bool:
+    product = report.filed.project.lower().replace(" ", "")
+    has_identifier = any(len(terms_of(word)) > 2 and word.lower() != product for word in words(report.text[:LONGEST]))
+    return has_identifier or bool(
+        re.search(r"(?<!\w)[\"'`“]\w[^\n\"'`”]{2,80}[\"'`”]|\w{2}[./]\w{2}|\s--\w", report.text[:LONGEST])
+    )
+
+
+def _traces(report: Report) -> object:
+    return report.traces
+
+
+def _marked_up_list(report: Report) -> object:
+    return report.filed.markup != "plain" and MARKED_UP_LIST.search(
+        report.filed.description[:LONGEST].replace("\r", "")
+    )
+
+
 ITEMS = {
-    "stack_trace": Item(find_traces, r"\.(?:log|crash|dmp)$|trace|stack"),
+    "stack_trace": Item(_traces, r"\.(?:log|crash|dmp)$|trace|stack"),
     "error_text": Item(
-        lambda text: _error_text(text) or find_traces(text),
+        _any(_traces, _quoted_error, _transcript, _attached_log, lambda report: report.failure_terms),
         r"\.(?:log|txt|crash|dmp|out)$|trace|stack|log",
-        "the stack trace or exact error text, if there is one",
+        "the exact error text, if there is one",
     ),
     "steps": Item(
-        _pattern(
-            r"\bsteps?\b|\b(?:to|how|can) repro|\brepro\w{0,10} ?:"
-            r"|(?:^|\s)1[.)]\s(?s:.{1,600}?)\s2[.)]|^[ \t]{0,8}[-*] .{1,300}\n[ \t]{0,8}[-*] "
-        ),
+        _any(_listed_steps, _transcript, _steps_under_a_heading, _steps_in_prose, _marked_up_list, _linked_example),
         r"^video/|repro|\.(?:zip|gif)$",
         "steps to reproduce",
     ),
     "names": Item(
-        lambda text: (
-            any(len(terms_of(word)) > 2 for word in words(text[:20_000]))
-            or re.search(r"[\"'`]\w[^\n\"'`]{2,80}[\"'`]", text)
-        ),
+        _any(_exact_names, _transcript),
         r"\.(?:patch|diff)$",
         "the exact name of the command, setting or class involved",
     ),
     "code": Item(
-        _pattern(
-            r"[;{}][ \t]{0,8}$|\w\([^()\n]{0,200}\) ?[;{]|^[ \t]{0,20}(?:def|import|class|fn|func) \w|</\w{1,40}>"
-        ),
+        _any(_code, _transcript, _linked_example),
         r"\.(?:zip|gz|tar|7z|java|cs|py|js|ts|go|rs|c|cpp|xml)$",
         "a small example that shows the problem",
     ),
-    "test_case": Item(_pattern(r"\btest ?cases?\b|@test\b|\bassert\w{0,20} ?\(|\bunit test"), r"test"),
+    "test_case": Item(_test_case, r"test"),
     "screenshot": Item(_pattern(r"\bscreen ?(?:shot|cast)|\.(?:png|jpe?g|gif)\b"), r"^image/|^video/"),
     "patch": Item(_pattern(r"^diff --git|^@@ -\d|\bpatch\b"), r"\.(?:patch|diff)$"),
 }
 
 
-def items_held(issue: Issue) -> dict[str, bool]:
-    """Tells for each item whether it is in the report, in an attachment, or in a follow-up by the reporter."""
-    texts = [issue.description, *(comment.text for comment in issue.comments if comment.author == issue.reporter)]
-    text = "\n\n".join([issue.summary, *(flatten(text, issue.markup) for text in texts[:10])])
-    attached = [part for entry in issue.attachments for part in (entry.name, entry.content_type)]
+def items_held(report: Report) -> dict[str, bool]:
+    """Tells for each item whether it is in the reporter's own words or in an attachment."""
+    attached = [part for entry in report.filed.attachments for part in (entry.name, entry.content_type)]
     return {
-        name: bool(item.in_text(text) or any(re.search(item.attachment, part, re.IGNORECASE) for part in attached))
+        name: bool(item.in_report(report) or any(re.search(item.attachment, part, re.IGNORECASE) for part in attached))
         for name, item in ITEMS.items()
     }
 
 
-def still_lacking(names: Sequence[str], issue: Issue) -> list[str]:
-    held = items_held(issue)
-    return [name for name in names if not held[name]]
+def lacking(report: Report, is_vague: bool = False) -> tuple[str, ...]:
+    """Words what is worth asking the reporter for, the most basic first. It is empty if nothing basic is missing.
+
+    Error text is asked for only where something fails, or where the report is too vague to tell.
+    """
+    held, fails = items_held(report), bool(_speaks_of_failure(report))
+    wanted = {
+        "steps": not held["steps"] and not held["code"],
+        "error_text": not held["error_text"]
+        and (fails or is_vague)
+        and not says_there_is_no_error(report.text[:LONGEST]),
+        "code": not held["code"] and (fails or not held["steps"]),
+        "names": not held["names"] and is_vague,
+    }
+    return tuple(ITEMS[name].request for name, is_wanted in wanted.items() if is_wanted)

@@ -1,35 +1,66 @@
-"""Gives the models an issue as it was filed, in each of the forms that they read."""
+"""Gives the models an issue as its reporter left it, in each of the forms that they read."""
 
 import hashlib
 import re
+from datetime import timedelta
 from functools import cached_property
 
-from connectors.issue import Issue, rewind
-from models.text.markup import flatten
+from connectors.issue import Issue, as_reported, rewind
+from models.text.failures import failure_terms
+from models.text.form import Form, without_lines
+from models.text.markup import LONGEST, flatten
+from models.text.negation import without_denials
 from models.text.sentences import sentences
 from models.text.tokens import count_terms
 from models.text.traces import Trace, find_traces, replace_traces
 
 UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+MOST_FOLLOW_UPS = 10
 
 
 class Report:
-    """A report is an issue rewound to its filing. Each form of its text is worked out when first asked for."""
+    """A report is an issue as it stood when the bot would have spoken. Each form of its text is worked out on demand.
 
-    def __init__(self, issue: Issue) -> None:
-        self.filed = rewind(issue)
+    `filed` has the fields as filed, with what the reporter wrote and attached during the `settling` time. `summary`
+    and `description` are the reporter's own words: without the lines of `form`, and without harms that they deny.
+    """
+
+    def __init__(self, issue: Issue, settling: timedelta = timedelta(), form: Form = frozenset()) -> None:
+        self.issue, self.settling, self.form = issue, settling, form
+        self.filed = as_reported(issue, issue.created + settling)
         self.time = issue.created.timestamp()
-        self.summary = UNPRINTABLE.sub(" ", self.filed.summary[:1000]).strip()
+
+    @cached_property
+    def settled(self) -> Issue:
+        """The issue at the end of the settling time, with anything that people had changed by then."""
+        return self.filed if self.issue.history is None else rewind(self.issue, self.issue.created + self.settling)
+
+    @cached_property
+    def is_bug_report(self) -> bool:
+        """Where there is no history, only the final type and severity can tell this."""
+        return (self.issue if self.issue.history is None else self.settled).is_bug_report
 
     @cached_property
     def key(self) -> str:
-        """This hash of the report's text is its key in a cache."""
-        text = f"{self.summary}\0{self.filed.markup}\0{self.filed.description}"
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+        """This hash of the report's text is its key in a cache. It starts with the `filing_key` of its issue."""
+        filed, as_filed = self.filed, filing_key(self.issue)
+        if not filed.comments and not self.form and _text_key(filed) == as_filed:
+            return as_filed
+        return f"{as_filed}-{_digest(_text_key(filed), *(c.text for c in filed.comments), str(sorted(self.form)))}"
+
+    @cached_property
+    def whole_description(self) -> str:
+        """The description and the reporter's follow-ups as plain text, with the form still in them."""
+        texts = [self.filed.description, *(comment.text for comment in self.filed.comments[:MOST_FOLLOW_UPS])]
+        return UNPRINTABLE.sub(" ", "\n\n".join(flatten(text, self.filed.markup) for text in texts)[:LONGEST].strip())
+
+    @cached_property
+    def summary(self) -> str:
+        return without_denials(UNPRINTABLE.sub(" ", self.filed.summary[:1000])).strip()
 
     @cached_property
     def description(self) -> str:
-        return UNPRINTABLE.sub(" ", flatten(self.filed.description, self.filed.markup))
+        return without_denials(without_lines(self.whole_description, self.form)).strip()
 
     @cached_property
     def text(self) -> str:
@@ -64,3 +95,20 @@ class Report:
     def opening_terms(self) -> dict[str, int]:
         """These are the terms of the summary and the first lines, which come before any pasted log."""
         return count_terms(f"{self.summary} {self.text[:500]}")
+
+    @cached_property
+    def failure_terms(self) -> dict[str, int]:
+        return failure_terms(self.text, self.traces)
+
+
+def filing_key(issue: Issue) -> str:
+    """Gives what every cache key of the issue starts with, however it is read, so that a purge can find them all."""
+    return _text_key(rewind(issue) if issue.changes("summary", "description") else issue)
+
+
+def _text_key(issue: Issue) -> str:
+    return _digest(UNPRINTABLE.sub(" ", issue.summary[:1000]).strip(), issue.markup, issue.description)
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]

@@ -44,14 +44,15 @@ class TextSeries:
         self._by_term = csr_array((weights, columns, starts), shape).tocsc()
         self._seen = 0
         self._df = np.zeros(shape[1], np.int64)
-        self._idf, self._norms = np.ones(shape[1], np.float32), np.zeros(0)
+        self._norms: Array | None = None  # of the texts, once a cosine needs them
 
     def cosines(self, query: Mapping[str, float], seen: int) -> Array:
         """Returns the query's TF-IDF cosine with each of the first `seen` texts. The others have no part in the IDF."""
-        self._move(seen)
-        columns = self._positions(query)
-        weights = (1 + np.log(np.fromiter(query.values(), float))) * self._idf[columns]
-        dot = (self._by_term[:, columns] @ (weights * self._idf[columns]))[:seen]
+        columns, idf = self._positions(query), self.idf(query, seen)
+        if self._norms is None:
+            self._norms = np.sqrt(self._squares @ _idf(self._df, seen) ** 2)[:seen]
+        weights = (1 + np.log(np.fromiter(query.values(), float))) * idf
+        dot = (self._by_term[:, columns] @ (weights * idf))[:seen]
         return dot / np.maximum(self._norms * np.linalg.norm(weights), 1e-9)
 
     def holding(self, terms: Iterable[str], seen: int) -> csc_array:
@@ -59,8 +60,12 @@ class TextSeries:
         return self._by_term[:, self._positions(terms)][:seen].sign()
 
     def idf(self, terms: Iterable[str], seen: int) -> Array:
+        return _idf(self.counts(terms, seen), seen)
+
+    def counts(self, terms: Iterable[str], seen: int) -> Array:
+        """Counts, for each term, how many of the first `seen` texts hold it."""
         self._move(seen)
-        return self._idf[self._positions(terms)]
+        return self._df[self._positions(terms)]
 
     def _positions(self, query: Iterable[str]) -> Array:
         hashes = _hashes(query)
@@ -68,11 +73,13 @@ class TextSeries:
         return np.where(self._known[places] == hashes, places, len(self._known) - 1)
 
     def _move(self, seen: int) -> None:
-        """Updates the IDF and the texts' norms to cover exactly the first `seen` texts."""
+        """Updates the terms' counts to cover exactly the first `seen` texts."""
         if seen != self._seen:
             low, high = self._squares.indptr[sorted((seen, self._seen))]
             passed = np.bincount(self._squares.indices[low:high], minlength=len(self._df))
             self._df += passed if seen > self._seen else -passed
-            self._idf = np.log((seen + SMOOTHING) / (self._df + 1)).astype(np.float32)
-            self._norms = np.sqrt(self._squares @ self._idf**2)[:seen]
-            self._seen = seen
+            self._seen, self._norms = seen, None
+
+
+def _idf(counts: Array, texts: int) -> Array:
+    return np.log((texts + SMOOTHING) / (counts + 1)).astype(np.float32)

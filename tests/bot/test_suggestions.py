@@ -103,13 +103,28 @@ def test_a_duplicate_is_right_if_people_joined_the_two_in_any_way(bug, other, ex
     [
         ([("a.c", "1", "2")], "followed", "overruled"),
         ([("b.c", "1", "2")], "overruled", "followed"),
-        ([("new.c", "", "2")], "undecided", "undecided"),
-        ([], "undecided", "undecided"),
+        ([("new.c", "", "2")], "undecided", "overruled"),
+        ([], "undecided", "overruled"),
     ],
 )
-def test_files_and_the_warning_wait_for_a_fix_however_long_it_takes(fix, files, warning):
+def test_files_and_the_warning_are_judged_by_the_fix(fix, files, warning):
     found = [outcome_of(kind, "a.c", issue(9, **RESOLVED), days=999, fix=fix) for kind in ("files", "warning")]
     assert found == [files, warning]
+
+
+@pytest.mark.parametrize(
+    ("bug", "expected"),
+    [
+        ({"asked_reporter": day(9)}, "followed"),
+        (RESOLVED | {"asked_reporter": day(9)}, "followed"),
+        ({"state": "resolved", "resolution": "WORKSFORME"}, "followed"),
+        (AS_DUPLICATE, "overruled"),
+        ({"state": "resolved", "resolution": "WONTFIX"}, "undecided"),
+        ({}, "undecided"),
+    ],
+)
+def test_the_warning_is_right_if_the_report_proved_incomplete(bug, expected):
+    assert outcome_of("warning", "a.c", issue(9, **bug), days=999) == expected
 
 
 def test_the_scorecard_evaluate_and_the_report_agree_on_the_same_duplicates(trained):

@@ -9,11 +9,11 @@ from models.evaluation.figures import calibration_error
 from models.labels import standard
 from models.labels.bulk_edits import bulk_edited
 from models.labels.classifiers import CLASSIFIERS, balanced, logistic
-from models.labels.head import Examples, marks, proposals, train_head
+from models.labels.head import Examples, is_news, marks, train_head
 from models.labels.scales import PRIORITY, SEVERITY
 from models.labels.spellings import old_spellings, respell
-from models.labels.standard import COMPONENT, REASSIGN, REOPEN
-from models.skill import auc_skill, earned_threshold
+from models.labels.standard import COMPONENT, INCOMPLETE, NOT_A_BUG, REASSIGN, REOPEN
+from models.skill import auc_skill
 from tests.factories import day, issue
 
 
@@ -21,17 +21,22 @@ def label(target, bug, when):
     return target.label(bug, day(when))
 
 
-def head_for(rows, final, filed=(), target=COMPONENT):
+def head_for(rows, final, filed=(), target=COMPONENT, delay=0):
+    """Trains a head on answers that each became known `delay` examples after their own."""
     classes = tuple(sorted(set(final)))
     context = marks([filed], classes).T
 
     def learn(cases, answers, weights, count):
         return logistic(rows[cases], answers, weights, count)
 
-    head = train_head(
-        target, Examples(rows, [(name,) for name in final], [filed] * len(final), lambda *_: context, learn), 0.75
+    def known_before(case):
+        return [(name,) if n + delay < case else () for n, name in enumerate(final[:case])]
+
+    examples = Examples(
+        rows, [(name,) for name in final], [filed] * len(final), known_before, lambda *_: context, learn
     )
-    return head, lambda new: np.array([head.chances(row[None], context) for row in new])
+    head, _ = train_head(target, examples, 0.75)
+    return head, lambda new: head.chances(new, context)
 
 
 def test_usual_value_names_need_no_mapping():
@@ -105,10 +110,9 @@ def test_a_head_is_calibrated_to_the_recent_rate():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_head_on_noise_earns_nothing(seed):
     random = np.random.default_rng(seed)
-    head, _ = head_for(
-        random.normal(size=(400, 50)), random.choice(["high", "medium", "low"], 400).tolist(), ("medium",)
-    )
-    assert not head.skill.proven and head.threshold is None
+    rows = random.normal(size=(500, 50))
+    head, predict = head_for(rows[:400], random.choice(["high", "medium", "low"], 400).tolist(), ("medium",))
+    assert not head.skill.proven and (head.threshold is None or predict(rows[400:]).max() < head.threshold)
 
 
 def test_a_class_that_fell_out_of_use_is_retired():
@@ -116,20 +120,54 @@ def test_a_class_that_fell_out_of_use_is_retired():
     assert head_for(np.random.default_rng(0).normal(size=(700, 3)), final)[0].retired == ("Old",)
 
 
-def test_neither_the_filed_value_nor_the_routine_one_is_proposed():
-    chances, filed = (
-        np.array([[0.9, 0.1], [0.9, 0.1], [0.1, 0.9], [0.1, 0.9]]),
-        np.array([[1, 0], [0, 1], [0, 0], [1, 0]], bool),
-    )
-    assert proposals(chances, filed, ("high", "medium"), "medium").tolist() == [-1, 0, -1, 1]
+def test_neither_the_filed_value_nor_the_routine_one_is_news():
+    filed = np.array([[1, 0], [0, 1], [0, 0]], bool)
+    assert is_news(filed, ("high", "medium"), "medium").tolist() == [[False, True], [True, False], [True, False]]
 
 
-def test_the_threshold_is_where_precision_held_with_a_margin():
-    chances = np.linspace(0.99, 0.60, 40)
-    # 20 right of 23 is 0.87, and its standard error is 0.09; 20 of 24 falls short.
-    assert earned_threshold(chances, np.arange(40) < 20, 0.75) == pytest.approx(0.77)
-    assert earned_threshold(chances, np.arange(40) % 2 == 0, 0.75) is None
-    assert earned_threshold(chances[:4], np.ones(4, bool), 0.75) is None
+def test_a_head_follows_a_sudden_rise_in_a_rate():
+    random = np.random.default_rng(0)
+    truth = random.random(3000) < np.where(np.arange(3000) < 2700, 0.1, 0.6)
+    _, predict = head_for(random.normal(size=(3000, 3)), np.where(truth, "yes", "no").tolist(), target=REOPEN)
+    assert predict(np.zeros((1, 3)))[0, 1] == pytest.approx(0.6, abs=0.12)
+
+
+def test_a_head_earns_nothing_from_outcomes_that_were_not_yet_known():
+    rows, final = np.tile(np.eye(2), (100, 1)), ["Core", "UI"] * 100
+    prompt, late = (head_for(rows, final, delay=delay)[0] for delay in (0, 200))
+    assert prompt.skill.proven and prompt.threshold
+    assert not late.skill.proven and late.skill.score == pytest.approx(np.log(0.5))
+
+
+def test_a_blank_that_a_person_has_filled_in_is_a_label_at_once():
+    assert label(standard.PRIORITY, edited(issue(1), day(2), "ann", priority="High"), 3) == ("high",)
+
+
+@pytest.mark.parametrize(
+    ("resolution", "expected"),
+    [
+        ("FIXED", "no no"),
+        ("Won't Fix", "no no"),
+        ("WORKSFORME", "yes no"),
+        ("Cannot Reproduce", "yes no"),
+        ("INSUFFICIENT_DATA", "yes no"),
+        ("Unanswered", "yes no"),
+        ("INVALID", "no yes"),
+        ("Not A Problem", "no yes"),
+        ("Works as Designed", "no yes"),
+        ("ANSWERED", "no yes"),
+    ],
+)
+def test_a_resolution_tells_whether_a_report_was_incomplete_or_no_bug(resolution, expected):
+    bug = issue(1, state="resolved", resolution=resolution, history=None)
+    assert " ".join(label(INCOMPLETE, bug, 9) + label(NOT_A_BUG, bug, 9)) == expected
+
+
+def test_asking_the_reporter_and_changing_the_type_are_labels_too():
+    asked = issue(1, asked_reporter=day(2))
+    assert [label(INCOMPLETE, asked, 3), label(INCOMPLETE, asked, 40)] == [(), ("yes",)]
+    assert rewind(asked).asked_reporter is None and rewind(asked, day(1.5)).asked_reporter is None
+    assert label(NOT_A_BUG, edited(issue(1, kind="Bug"), day(2), "ann", kind="Improvement"), 3) == ("yes",)
 
 
 def test_auc_counts_a_tie_as_half():

@@ -136,7 +136,30 @@ def test_reasons_are_true(app):
 
     assert reason("Crash", TRACE) == ("in the stack trace", ())
     assert reason("Typo in Window.java") == ("named in the report", ())
-    assert reason("Captions are blurry") == ("matches", ("Captions",))
+    assert reason("Fails in paintTitle") == ("has", ("paintTitle",))
+
+
+def test_reasons_are_those_that_a_developer_would_give(repo):
+    files = {
+        "BeeHive.java": "class BeeHive { /* even a form */ }",
+        "PrintPreview.java": 'class PrintPreview { String s = "The page is wider than " + paper; }',
+    }
+    repo.commit(0, files=files)
+
+    def reasons(*report):
+        files = BUILT_IN.rank(search(repo, *report, project="BEEHIVE")).files(2)
+        return [(reason.text, *reason.words) for file in files for reason in file.reasons]
+
+    assert reasons("BeeHive loses even a form") == []
+    assert reasons("Typo in BeeHive.java") == [("named in the report",)]
+    assert reasons("The print preview is blank") == [("its name has", "print preview")]
+    assert reasons("Fails", "Error: The page is wider than A4") == [("has the message", "The page is wider than")]
+
+
+def test_a_report_moves_the_ranking_only_as_far_as_its_words_tell_files_apart(repo):
+    repo.commit(0, files={f"{name}.py": f"server {name}" for name in ("lease", "quota", "watcher", "journal")})
+    common, telling = (BUILT_IN.rank(search(repo, summary)).movement for summary in ("server", "lease"))
+    assert common == pytest.approx(0, abs=1e-6) and telling > 0.6
 
 
 def test_buglocator_gives_a_fifth_to_similar_bugs_and_amalgam_adds_recent_fixes(repo):

@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
-from connectors.issue import Attachment, Comment
+from connectors.issue import Comment
 from models.localization.ranking import Ranking
 from models.localization.signals.text import bm25
-from models.quality.completeness import items_held
 from models.quality.features.linguistic import readability_of
 from models.quality.features.registry import Q2P, features_of
 from models.quality.features.reporter import network_position
 from models.quality.features.wordnet import sense_counts
 from models.quality.forest import Forest
-from models.quality.model import train_quality, warning_threshold
+from models.quality.model import train_quality
 from models.skill import CannotTrain
 from tests.factories import MemoryCache, Repo, day, issue, search
 
@@ -201,35 +200,14 @@ def test_q2p_has_its_28_features_and_an_empty_report_gives_every_feature(fruit):
     assert list(features_of(Ranking(empty, np.ones(4), np.ones(4) / 4))) == list(full)
 
 
-def test_completeness_sees_text_and_attachments():
-    def held(description="", **fields):
-        return {name for name, present in items_held(issue(1, "Bad", description, **fields)).items() if present}
-
-    assert held("It just stops.") == set()
-    assert held("1. Open it\n2. Close it") == {"steps"}
-    assert held("The message says: disk full") == {"error_text"}
-    assert held("int x = 1;") == {"code"}
-    assert held(attachments=(Attachment("a.png", "image/png", day(1)),)) == {"screenshot"}
-
-
-def test_the_threshold_makes_warned_reports_miss_twice_as_often():
-    chances = np.repeat([0.3, 0.62, 0.9], [10, 10, 80])
-    found = np.r_[[False] * 6, [True] * 4, [True] * 10, [False] * 16, [True] * 64]
-    # Up to 0.7, warned reports miss 30% against 20%. Below 0.62 it is 60% against 18%.
-    assert warning_threshold(chances, found) == pytest.approx(0.6)
-
-
-def test_the_forest_learns_and_asks_first_for_what_helps_in_this_project():
+def test_the_forest_is_kept_only_where_it_adds_something():
     random = np.random.default_rng(0)
-    code, steps = random.random((2, 400)) < 0.5
-    found = random.random(400) < 0.45 + 0.45 * code - 0.3 * steps
-    cases = [
-        {"belief_listed": 0.0, "has_code": c, "has_steps": s, "polysemy_max": np.nan}
-        for c, s in zip(code, steps, strict=True)
-    ]
-    model, skill = train_quality(cases, found)
-    assert skill.proven and model.requests[0] == "code" and "steps" not in model.requests
-    assert "polysemy_max" not in model.features
+    code, belief = random.random(400) < 0.5, random.normal(size=400)
+    cases = [{"belief_listed": b, "has_code": c, "polysemy_max": np.nan} for b, c in zip(belief, code, strict=True)]
+    model, skill = train_quality(cases, random.random(400) < 0.3 + 0.6 * code)
+    assert skill.proven and model.forest and "polysemy_max" not in model.features
+    model, skill = train_quality(cases, random.random(400) < 1 / (1 + np.exp(-0.5 - belief)))
+    assert skill.proven and not model.forest
     with pytest.raises(CannotTrain, match="too few of one kind"):
         train_quality(cases, np.ones(400, bool))
 

@@ -5,17 +5,17 @@ from urllib.parse import quote
 
 from bot.store.suggestions import Suggestion, Verdict
 from bot.suggestions.hindsight import Hindsight
-from bot.suggestions.kind import Claim, Finding, Json, Question
+from bot.suggestions.kind import Claim, Finding, Json, Kind, Question
+from bot.suggestions.kinds.warning import VagueReport
 from bot.suggestions.phrases import cite, in_quotes
 from bot.suggestions.situation import Situation
 from connectors.issue import Issue
-from connectors.note import FileName, Line
-from models.triage import SHOWN_FILES, Triage
+from connectors.note import FileName, Line, Span
+from models.triage import Triage
 
 if TYPE_CHECKING:
-    from models.localization.ranking import LocatedFile, Reason
-
-LEAST_BELIEF = 0.25  # in the shown files together; below it, they are a guess
+    from models.localization.ranking import LocatedFile
+    from models.localization.reasons import Reason
 
 
 class FilesToOpen(Claim):
@@ -23,25 +23,20 @@ class FilesToOpen(Claim):
     placeholder = "$code"
     right_when = "Files to start in, one of which the fix changed"
     needs_fix = True
-    can_go_quiet = False
 
     def find(self, situation: Situation) -> Finding | None:
-        quality, best = situation.triage.quality, situation.triage.files[:SHOWN_FILES]
-        if not situation.settings.show_files or not quality or quality.warn:
+        triage, start = situation.triage, situation.triage.start
+        if not situation.settings.show_files or not start or not triage.has_substance:
             return None
-        if sum(file.score for file in best) < LEAST_BELIEF:
-            return None
-        paths = tuple(file.path for file in best if file.score >= best[0].score / 5 and _reason(file, situation))
-        return Finding(quality.chance, paths) if paths else None
+        return Finding(start.chance, tuple(file.path for file in start.files))
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
-        lines: list[Line] = [("Start looking in:",)]
-        for file in situation.triage.files:
-            if file.path in finding.values and (reason := _reason(file, situation)):
-                detail = [cite(reason.issue, situation.others)] if reason.issue else in_quotes(reason.words)
-                why = f" ({reason.text}", *([" ", *detail] if detail else []), ")"
-                lines.append(("  ", FileName(file.path, _url(file, situation)), *why))
-        return lines
+        files = (file for file in situation.triage.files if file.path in finding.values)
+        lines = [("  ", FileName(file.path, _url(file, situation)), *_why(file, situation)) for file in files]
+        return [("Start looking in:",), *lines]
+
+    def gives_way_to(self, other: Kind) -> bool:
+        return isinstance(other, VagueReport)
 
     def as_json(self, triage: Triage, said: Finding | None) -> Json:
         places = triage.places
@@ -64,8 +59,15 @@ class FilesToOpen(Claim):
 
 
 def _reason(file: LocatedFile, situation: Situation) -> Reason | None:
-    """Gives the file's strongest reason that names no withheld issue. A file without one is not shown."""
+    """Gives the file's strongest reason that names no withheld issue, if it has one."""
     return next((each for each in file.reasons if not each.issue or situation.others.may_name(each.issue)), None)
+
+
+def _why(file: LocatedFile, situation: Situation) -> list[Span]:
+    if not (reason := _reason(file, situation)):
+        return []
+    detail: list[Span] = [cite(reason.issue, situation.others)] if reason.issue else in_quotes(reason.words)
+    return [f" ({reason.text}", *([" ", *detail] if detail else []), ")"]
 
 
 def _url(file: LocatedFile, situation: Situation) -> str:

@@ -2,7 +2,8 @@
 
 from bot.store.suggestions import Suggestion, Verdict
 from bot.suggestions.hindsight import Hindsight
-from bot.suggestions.kind import Claim, Concern, Finding, Json, Question
+from bot.suggestions.kind import Claim, Concern, Finding, Json, Kind, Question
+from bot.suggestions.kinds.warning import VagueReport
 from bot.suggestions.phrases import percent, reason_for
 from bot.suggestions.situation import Situation
 from connectors.issue import Issue
@@ -27,7 +28,11 @@ class LabelChange(Claim):
         prediction = situation.triage.labels.get(self.name)
         if not prediction or not prediction.proposal or situation.is_decided(self.target.field):
             return None
-        return Finding(prediction.chances[prediction.proposal], (prediction.proposal,))
+        finding = Finding(prediction.chances[prediction.proposal], (prediction.proposal,))
+        return finding if situation.triage.has_substance else None
+
+    def gives_way_to(self, other: Kind) -> bool:
+        return isinstance(other, VagueReport)
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
         prediction, (value,) = situation.triage.labels[self.name], finding.values

@@ -1,34 +1,36 @@
-"""The rider that says how fields will probably end, where no change is proposed: "Likely priority P3 (91%)"."""
+"""The rider that hints at a change too unsure to propose: "Perhaps severity major (40%, usually 6%)"."""
 
 from bot.suggestions.kind import Finding, Kind, Rider
-from bot.suggestions.kinds.label_change import LabelChange
-from bot.suggestions.phrases import joined, percent
+from bot.suggestions.kinds.warning import VagueReport
+from bot.suggestions.phrases import percent, reason_for
 from bot.suggestions.situation import Situation
-from connectors.note import Line, Quote, Span
-from models.labels.target import Ordinal
+from connectors.note import Line, Quote
+from models.labels.target import FieldTarget
 
 
 class Likely(Rider):
+    """It gives one hint at most, the likeliest. Its finding holds the name of that label."""
+
     name = "likely"
 
     def find(self, situation: Situation) -> Finding | None:
-        chances = {
-            name: prediction.chances[prediction.likely]
+        hints = [
+            Finding(prediction.chances[prediction.hint], (name,))
             for name, prediction in situation.triage.labels.items()
-            if isinstance(prediction.target, Ordinal)
-            and prediction.likely
+            if isinstance(prediction.target, FieldTarget)
+            and prediction.hint
             and name not in situation.settings.hide_lines
             and not situation.is_decided(prediction.target.field)
-        }
-        return Finding(min(chances.values()), tuple(chances)) if chances else None
+        ]
+        return max(hints, key=lambda hint: hint.chance) if hints and situation.triage.has_substance else None
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
-        parts: list[list[Span]] = [
-            [f"{name} ", Quote(prediction.wording[value]), f" ({percent(prediction.chances[value])})"]
-            for name, prediction in situation.triage.labels.items()
-            if name in finding.values and (value := prediction.likely)
-        ]
-        return [("Likely ", *joined(parts, ", "))]
+        (name,) = finding.values
+        prediction = situation.triage.labels[name]
+        value = prediction.hint or ""
+        chances = f" ({percent(finding.chance)}, usually {percent(prediction.usual[value])})"
+        wording = Quote(prediction.wording.get(value, value))
+        return [(f"Perhaps {name} ", wording, chances, *reason_for(prediction, situation.others))]
 
     def gives_way_to(self, other: Kind) -> bool:
-        return isinstance(other, LabelChange)
+        return isinstance(other, VagueReport)

@@ -1,13 +1,14 @@
 """The rider that a risk is well above the usual: "Reopen risk: 3 times this project's usual 8%"."""
 
-from bot.suggestions.kind import Concern, Finding, Json, Question, Rider
+from bot.suggestions.kind import Concern, Finding, Json, Kind, Question, Rider
+from bot.suggestions.kinds.warning import VagueReport
 from bot.suggestions.phrases import percent, reason_for
 from bot.suggestions.situation import Situation
 from connectors.note import Line
 from models.labels.target import YES, Risk
 from models.triage import Triage
 
-LEAST_RATIO = 1.5  # to the usual rate
+LEAST_RATIO = 2  # to the usual rate
 LEAST_RISE = 0.1  # above it
 
 
@@ -34,6 +35,9 @@ class RaisedRisk(Rider):
         prediction = triage.labels.get(self.name)
         chance = prediction and round(prediction.chances[YES], 4)
         return {self.name: chance, "said": {"risks": [self.name] if said else []}}
+
+    def gives_way_to(self, other: Kind) -> bool:
+        return isinstance(other, VagueReport)  # which speaks to the reporter, who has no use for a risk
 
     def questions(self) -> dict[str, Question]:
         return {f"{self.name}_auc": Question(f"Telling which are {self._event} (AUC)", "chance")}

@@ -1,24 +1,27 @@
-"""The rider that a fixed bug was much like this one: "Related: bug 3977, Stepping hangs (fixed)"."""
+"""The rider that earlier issues are much like this one: "Similar: bug 3977, Stepping hangs (fixed)"."""
 
 from bot.suggestions.kind import Finding, Json, Kind, Rider
 from bot.suggestions.kinds.duplicate import PossibleDuplicate
-from bot.suggestions.phrases import introduce
+from bot.suggestions.phrases import introduce_similar
 from bot.suggestions.situation import Situation
 from connectors.note import Line
 from models.triage import Triage
+
+MOST_ISSUES = 3
 
 
 class Related(Rider):
     name = "related"
 
     def find(self, situation: Situation) -> Finding | None:
-        for found in situation.triage.duplicates:
-            if found.related and found.issue.is_fixed and situation.others.may_name(found.issue):
-                return Finding(found.score, (found.issue.key,))
-        return None
+        similar = [found for found in situation.triage.duplicates if found.related]
+        shown = [found for found in similar if situation.others.may_name(found.issue)][:MOST_ISSUES]
+        return Finding(shown[0].score, tuple(found.issue.key for found in shown)) if shown else None
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
-        return [("Related: ", *introduce(situation.similar_issue(finding.values[0]), situation.others))]
+        return [
+            ("Similar", *introduce_similar(situation.similar_issue(key), situation.others)) for key in finding.values
+        ]
 
     def as_json(self, triage: Triage, said: Finding | None) -> Json:
         return {"said": {"similar": list(said.values) if said else []}}

@@ -20,7 +20,7 @@ class FeatureGroup:
 
 
 def completeness(ranking: Ranking) -> QualityFeatures:
-    return {f"has_{name}": held for name, held in items_held(ranking.search.report.filed).items()}
+    return {f"has_{name}": held for name, held in items_held(ranking.search.report).items()}
 
 
 GROUPS = (

@@ -47,6 +47,7 @@ def margins(ranking: Ranking) -> QualityFeatures:
         "belief_five": float(beliefs[:5].sum()),
         "belief_margin": float(beliefs[0] - beliefs[1]),
         "belief_entropy": float(-nonzero @ np.log(nonzero)),
+        "belief_movement": ranking.movement,
         "files": float(np.log(len(ranking.scores))),
     }
 
