@@ -8,7 +8,6 @@ from connectors.issue import Issue
 from connectors.note import Citation, Quote, Span
 
 if TYPE_CHECKING:
-    from models.duplicates.model import Duplicate
     from models.labels.model import Prediction
 
 
@@ -37,11 +36,6 @@ def introduce(issue: Issue, others: OtherIssues) -> list[Span]:
         return [cite(issue, others)]
     state = "open" if issue.state == "open" else issue.resolution.lower() or "resolved"
     return [Citation(issue.id, issue.key, quoted=True), ", ", Quote(issue.summary), " (", Quote(state), ")"]
-
-
-def introduce_similar(found: Duplicate, others: OtherIssues) -> list[Span]:
-    """Introduces a similar issue, after what it has in common with the report, if that can be put in a word."""
-    return [f" (same {found.shares})" if found.shares else "", ": ", *introduce(found.issue, others)]
 
 
 def reason_for(prediction: Prediction, others: OtherIssues) -> list[Span]:

@@ -84,8 +84,8 @@ def test_a_warned_report_gets_no_advice_and_no_files_even_if_the_warning_is_hidd
 
 
 def test_the_incomplete_head_learns_from_people_asking_the_reporter(trained):
-    vague, clear = trained.sample.file_vague(), trained.sample.file_detailed()
-    assert trained.suggest(vague)["incomplete"] > 0.5 > 0.1 > trained.suggest(clear)["incomplete"]
+    vague, clear = said(trained, "Broken again", "No idea why."), trained.suggest(trained.sample.file_detailed())
+    assert vague["incomplete"] > 0.5 > 0.1 > clear["incomplete"]
 
 
 def test_a_denied_crash_does_not_raise_the_severity(trained):

@@ -19,9 +19,7 @@ def test_suggestions_are_counted_as_followed_overruled_left_or_undecided(trained
     trained("poll")
     trained.sandbox.edit(filed[0].id, components=("Debugger",), state="resolved", resolution="FIXED")
     trained.sandbox.edit(filed[1].id, components=("Editor",))
-    trained.sandbox.edit(
-        filed[2].id, state="resolved", resolution="DUPLICATE", duplicate_of=(filed[1].key, filed[0].key)
-    )
+    trained.sandbox.edit(filed[2].id, state="resolved", resolution="DUPLICATE", duplicate_of=(filed[0].key,))
     fix = {"src/debugger/BreakpointController.java": "class Fixed {}"}
     stream = commit_commands(trained.sandbox.now(), f"Bug {filed[0].key}", fix, "refs/heads/main^0")
     git(trained.sample.repository, "fast-import", "--quiet", stdin="".join(stream))

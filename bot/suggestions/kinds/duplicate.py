@@ -3,7 +3,7 @@
 from bot.store.suggestions import Suggestion, Verdict
 from bot.suggestions.hindsight import Hindsight
 from bot.suggestions.kind import Claim, Concern, Finding, Json, Question
-from bot.suggestions.phrases import introduce_similar
+from bot.suggestions.phrases import introduce
 from bot.suggestions.situation import Situation
 from connectors.issue import Issue
 from connectors.note import Line
@@ -22,9 +22,8 @@ class PossibleDuplicate(Claim):
         return None
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
-        return [
-            ("Possible duplicate", *introduce_similar(situation.similar_issue(finding.values[0]), situation.others))
-        ]
+        original = situation.similar_issue(finding.values[0]).issue
+        return [("Possible duplicate: ", *introduce(original, situation.others))]
 
     def as_json(self, triage: Triage, said: Finding | None) -> Json:
         best = [{"issue": found.issue.key, "score": round(found.score, 4)} for found in triage.duplicates]

@@ -2,7 +2,7 @@
 
 from bot.suggestions.kind import Finding, Json, Kind, Rider
 from bot.suggestions.kinds.duplicate import PossibleDuplicate
-from bot.suggestions.phrases import introduce_similar
+from bot.suggestions.phrases import introduce
 from bot.suggestions.situation import Situation
 from connectors.note import Line
 from models.triage import Triage
@@ -19,9 +19,12 @@ class Related(Rider):
         return Finding(shown[0].score, tuple(found.issue.key for found in shown)) if shown else None
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
-        return [
-            ("Similar", *introduce_similar(situation.similar_issue(key), situation.others)) for key in finding.values
-        ]
+        lines: list[Line] = []
+        for found in map(situation.similar_issue, finding.values):
+            may_tell = found.shares and situation.others.may_quote(situation.others.latest(found.issue))
+            shared = f", with the same {found.shares}" if may_tell else ""
+            lines.append(("Similar: ", *introduce(found.issue, situation.others), shared))
+        return lines
 
     def as_json(self, triage: Triage, said: Finding | None) -> Json:
         return {"said": {"similar": list(said.values) if said else []}}
