@@ -1,5 +1,6 @@
 """Holds a project's issues in filing order, and shows each report only those that came before it."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,6 +16,10 @@ from models.arrays import Array
 from models.text.reader import Reader
 from models.text.report import Report
 from models.text.series import SMOOTHING, TextSeries, pack
+from models.text.tokens import count_terms, terms_of, words
+
+NAME_IN_REPORTS, NAME_IN_SUMMARIES, FEWEST_USES = 0.15, 0.03, 20
+LONGEST = 5000  # characters of a report in which the product's name is looked for
 
 
 def filing_order(issue: Issue) -> tuple[datetime, int, str]:
@@ -27,7 +32,7 @@ def _packed_terms(part: str, report: Report) -> bytes:
 
 def _term_memos(cache: Cache) -> dict[str, Memo[Report]]:
     parts = "terms", "opening_terms", "summary_terms", "failure_terms"
-    return {part: Memo(cache, f"report-{part}-2", partial(_packed_terms, part)) for part in parts}
+    return {part: Memo(cache, f"report-{part}-3", partial(_packed_terms, part)) for part in parts}
 
 
 class Archive:
@@ -87,6 +92,19 @@ class Archive:
         """Rates each term from 0, if all earlier reports use it, to 1, if none does."""
         earlier = self.earlier(report)
         return self._texts.idf(terms, earlier) / log(earlier + SMOOTHING)
+
+    def product_terms(self, report: Report) -> set[str]:
+        """Gives the terms of the product's own name, as the report spells it: "ZooKeeper" has three.
+
+        The name is the project's key, or a compound word that a large share of reports and of summaries use.
+        """
+        key, earlier = re.sub(r"[\W_]", "", report.filed.project.lower()), self.earlier(report)
+        spelt = {word.lower(): terms_of(word) for word in words(report.prose[:LONGEST]) if len(terms_of(word)) > 1}
+        wholes = [found[-1] for found in spelt.values()]
+        is_usual = self.reports_using(wholes, report) >= max(NAME_IN_REPORTS * earlier, FEWEST_USES)
+        is_usual &= self.summaries_using(wholes, report) >= NAME_IN_SUMMARIES * earlier
+        names = (found for (word, found), usual in zip(spelt.items(), is_usual, strict=True) if usual or word == key)
+        return set(count_terms(f"{report.filed.project} {key}")).union(*names)
 
     def by_same_reporter(self, report: Report) -> list[int]:
         """Returns the positions of the reporter's earlier issues."""

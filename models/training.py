@@ -19,11 +19,11 @@ from models.keys4br.encoder import Encoder
 from models.keys4br.keywords import Problem, find_keywords
 from models.keys4br.synonyms import Synonyms
 from models.labels.bulk_edits import bulk_edited
-from models.labels.head import REPLAYED, Head, check_trainable
+from models.labels.head import REPLAYED, check_trainable
 from models.labels.measures import measures
 from models.labels.model import Prediction
 from models.labels.precedents import Precedents
-from models.labels.standard import INCOMPLETE, needed_warning
+from models.labels.standard import INCOMPLETE
 from models.labels.target import Classes, Target
 from models.labels.training import LabelTraining
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
@@ -32,7 +32,8 @@ from models.localization.replay import ReplayedRanking, replay_rankings
 from models.localization.search import LISTED, Search
 from models.model import Knowledge, Model
 from models.progress import Mapper, Progress
-from models.quality.model import QualityModel, train_quality
+from models.quality.model import train_quality
+from models.quality.replay import WarningReplay
 from models.quality.substance import substance
 from models.quality.warning import Signs, train_warning
 from models.settings import ModelSettings
@@ -41,7 +42,6 @@ from models.text.report import Report
 
 MOST_FIXES = 1000  # the newest ones
 MOST_ISSUES = 5000
-MOST_WARNINGS = 1200
 # The names of the parts of a model, other than its heads.
 DUPLICATES = "duplicates"
 OF_CODE = FILES, QUERY_QUALITY, WARNING = "files", "query_quality", "warning"
@@ -67,15 +67,12 @@ class Training:
         self.model = replace(Model.built_in(self.settings), form=archive.reader.form)
         self.commits = fixing_commits(archive.issues, searcher.links if searcher else (), self.now.timestamp())
         self.bugs: list[FixedBug] = fixed_bugs(archive.reports, self.commits)[-MOST_FIXES:]
-        # A bug that was moved here had another project's fields, and predicting that they would change is no skill.
-        filed_here = (report for report in archive.reports if not report.issue.changes("project"))
-        self.reports = [report for report in filed_here if report.is_bug_report][-MOST_ISSUES:]
+        self.reports = [report for report in _filed_here(archive.reports) if report.is_bug_report][-MOST_ISSUES:]
         self.replayed: list[ReplayedRanking] = []
         self._substance = cache(partial(substance, archive=archive))
         # The models as they could have been trained at earlier times, from which the warning learns.
         self._locators = untrained(self.settings.technique)
-        self._labelling: LabelTraining | None = None
-        self._incomplete_heads: dict[datetime, Head] = {}
+        self._incomplete: dict[datetime, Callable[[Report], Prediction]] = {}
 
     def learn_files(self) -> None:
         """Trains the file ranker, and then its claim and query quality on rankings of bugs that it had not seen."""
@@ -118,8 +115,8 @@ class Training:
             made = encoder.recipe.settings
             synonyms = Synonyms(made, self.keywords(made.generations), self.progress) if self.settings.balance else None
             measured = cache(lambda report: measures(report, self._substance(report), archive))
-            self._labelling = LabelTraining(issues, reports, encoder, precedents, measured, self.settings, synonyms)
-            self._learn_heads(self._labelling, labels)
+            training = LabelTraining(issues, reports, encoder, precedents, measured, self.settings, synonyms)
+            self._learn_heads(training, labels)
 
     def learn_warning(self) -> None:
         """Trains the warning, which reads what the other parts say, and so comes after them."""
@@ -132,10 +129,8 @@ class Training:
 
     def warning_cases(self) -> list[tuple[Signs, bool]]:
         """Gives the newest settled bugs' signs, by models that had not seen them, and whether each needed a warning."""
-        since = min(self._incomplete_heads, default=None)
-        replayable = (report for report in self.reports if not since or report.filed.created >= since)
-        settled = [report for report in replayable if needed_warning(report.issue, (), set()) is not None]
-        return [self._warning_case(report) for report in self.progress(settled[-MOST_WARNINGS:], "Learning to warn")]
+        replay = WarningReplay(self.knowledge, self.commits, self._locators, self.model.quality, self._incomplete)
+        return list(map(replay.case, self.progress(replay.settled(self.reports), "Learning to warn")))
 
     def keywords(self, generations: int) -> dict[str, set[str]]:
         """Searches for the words of each fixed bug that lead to its files, and gives them by the bug's id."""
@@ -162,8 +157,12 @@ class Training:
         trainable = self.progress([target for target in self.targets if target.name in labels], "Training heads")
         trained = {target.name: training.head(target, labels[target.name]) for target in trainable}
         heads = {name: head for name, (head, _) in trained.items()}
-        self._incomplete_heads = trained[INCOMPLETE.name][1] if INCOMPLETE.name in trained else {}
-        self.model = replace(self.model, labels=(training.model(self.targets, heads),))
+        model = training.model(self.targets, heads)
+        self.model = replace(self.model, labels=(model,))
+        for time, head in trained[INCOMPLETE.name][1].items() if INCOMPLETE.name in trained else ():
+            self._incomplete[time] = partial(
+                training.predict, replace(model, heads={INCOMPLETE.name: head}), INCOMPLETE
+            )
         for name, head in heads.items():
             self.skills[name], self.examples[name] = head.skill, head.examples
 
@@ -181,27 +180,16 @@ class Training:
             lack = f"{skill.cases} recent issues duplicate a similar earlier one, and it takes {FEWEST_CASES}"
             self.untrained[DUPLICATES] = lack
 
-    def _warning_case(self, report: Report) -> tuple[Signs, bool]:
-        archive, searcher = self.knowledge.archive, self.knowledge.searcher
-        signs = Signs.of(report, self._substance(report), archive, self._incomplete(report))
-        if not (search := searcher and searcher.search(report)):
-            return signs, bool(needed_warning(report.issue, (), set()))
-        ranking = self._locators.rank_as_then(search)
-        # The forest has seen these bugs, so the ranker's own confidence stands in for it.
-        quality = QualityModel() if self.model.quality.forest else self.model.quality
-        edited = {edit.path for commit in self.commits.get(report.filed.id, ()) for edit in commit.edits}
-        listed = [file.path for file in ranking.files(0)]
-        needed = needed_warning(report.issue, listed, edited & search.code.paths.row.keys())
-        return replace(signs, query_quality=quality.chance(ranking), movement=ranking.movement), bool(needed)
-
-    def _incomplete(self, report: Report) -> Prediction | None:
-        times = [time for time in self._incomplete_heads if time <= report.filed.created]
-        if not times or not self._labelling:
-            return None
-        model = replace(self.model.labels[0], heads={INCOMPLETE.name: self._incomplete_heads[times[-1]]})
-        return self._labelling.predict(model, INCOMPLETE, report)
-
     def _searches(self, label: str) -> Iterable[tuple[Search, list[int]]]:
         if not self.knowledge.searcher:
             raise CannotTrain("the project has no repository")
         return searches(self.knowledge.searcher, self.progress(self.bugs, label))
+
+
+def _filed_here(reports: Sequence[Report]) -> list[Report]:
+    """Leaves out the issues that a triager moved here. To predict that another project's fields change is no skill.
+
+    A mass move only reorganises, so its issues stay.
+    """
+    edited = bulk_edited([report.issue for report in reports if report.issue.changes("project")])
+    return [report for report in reports if "project" in edited.get(report.issue.id, {"project"})]

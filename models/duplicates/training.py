@@ -10,8 +10,9 @@ from connectors.issue import Issue
 from models.arrays import Array, best_first
 from models.built_in import BUILT_IN
 from models.calibration import calibrate, rule_record, windows
+from models.duplicates.candidate import Candidate
 from models.duplicates.features import LIKENESS, evidence
-from models.duplicates.model import OVERALL, Candidate, DuplicateModel, overall
+from models.duplicates.model import OVERALL, DuplicateModel, overall
 from models.duplicates.neighbours import Neighbours
 from models.skill import FEWEST_CASES, Skill, paired
 from models.softmax import fit, fit_binary

@@ -84,10 +84,8 @@ def train_head(target: Target, examples: Examples, precision: float) -> tuple[He
     classes = check_trainable(examples.final)
     final, count = marks(examples.final, classes), len(examples.final)
     first = count - round(REPLAYED * count)
-    default, usual = (
-        Counter(examples.filed[first:]).most_common(1)[0][0],
-        _rates(final[validation_start(count) :], classes),
-    )
+    default = Counter(examples.filed[first:]).most_common(1)[0][0]
+    usual = _rates(final[validation_start(count) :], classes)
     contexts = np.array([examples.context(case, usual) for case in range(first, count)])
 
     spans = windows(first, count)
@@ -100,8 +98,13 @@ def train_head(target: Target, examples: Examples, precision: float) -> tuple[He
         mix = _fit_mix(evidence[: len(stage.known) - first], stage.known[first:])
         return mix.astype(np.float32), softmax(evidence @ mix, axis=1)
 
-    earlier = {start: (stage, *mixed(stage)) for stage, (start, _) in zip(stages[1:], spans[1:], strict=True)}
-    forecasts = np.vstack([earlier[start][2][start - first : end - first] for start, end in spans[1:]])
+    earlier, forecasts, trivial = {}, [], []
+    for stage, (start, end) in zip(stages[1:], spans[1:], strict=True):
+        mix, chances = mixed(stage)
+        earlier[start] = stage.classifier, mix
+        forecasts.append(chances[start - first : end - first])
+        trivial.append(_by_filed_value(examples.filed[:end], stage.known))
+
     latest = _train_stage(examples, final)
     head = Head(
         usual=usual,
@@ -110,13 +113,11 @@ def train_head(target: Target, examples: Examples, precision: float) -> tuple[He
         movable=_movable(examples),
         classifier=latest.classifier,
         mix=mixed(latest)[0],
-        threshold=_threshold(target, forecasts, examples, classes, precision),
-        skill=_measure(target, forecasts, examples.filed, final),
+        threshold=_threshold(target, np.vstack(forecasts), examples, classes, precision),
+        skill=_measure(target, np.vstack(forecasts), np.vstack(trivial), final[spans[1][0] :]),
         examples=count,
     )
-    return head, {
-        start: replace(head, classifier=stage.classifier, mix=mix) for start, (stage, mix, _) in earlier.items()
-    }
+    return head, {start: replace(head, classifier=classifier, mix=mix) for start, (classifier, mix) in earlier.items()}
 
 
 def marks(values: Sequence[Classes], classes: Classes) -> Array:
@@ -179,29 +180,23 @@ def _fit_mix(evidence: Array, final: Array) -> Array:
     latest = np.flatnonzero(final.any(axis=1))[-4 * RATE_HALF_LIFE :]
     shifted = np.concatenate([(evidence[latest] @ mix)[:, :, None], evidence[latest, :, -classes:]], axis=2)
     weights = 0.5 ** (np.arange(len(latest))[::-1] / RATE_HALF_LIFE)
-    scale, *shifts = fit(
-        list(shifted),
-        list(final[latest]),
-        np.eye(classes + 1)[0],
-        np.array([HELD, *[RATE_L2_PENALTY] * classes]),
-        weights,
-    )
+    as_it_is, penalties = np.eye(classes + 1)[0], np.array([HELD, *[RATE_L2_PENALTY] * classes])
+    scale, *shifts = fit(list(shifted), list(final[latest]), as_it_is, penalties, weights)
     return scale * mix + np.pad(shifts, (columns - classes, 0))
 
 
-def _measure(target: Target, chances: Array, filed: Sequence[Classes], final: Array) -> Skill:
-    """Scores the chances given to the newest issues: a risk by AUC, and a field by its log score."""
-    cut = len(final) - len(chances)
+def _measure(target: Target, chances: Array, trivial: Array, final: Array) -> Skill:
+    """Scores the chances given to the replayed issues: a risk by AUC, and a field by its log score."""
     if isinstance(target, Risk):
-        return auc_skill(chances[:, 1], final[cut:, 1])
-    answers = chances, _by_filed_value(filed, final, cut)
-    return paired("log score", *(np.log((each * final[cut:]).sum(axis=1)) for each in answers))
+        return auc_skill(chances[:, 1], final[:, 1])
+    return paired("log score", *(np.log((each * final).sum(axis=1)) for each in (chances, trivial)))
 
 
-def _by_filed_value(filed: Sequence[Classes], final: Array, cut: int) -> Array:
-    """Gives the trivial answer: how issues filed with the same value had ended lately."""
-    counts = dict.fromkeys(filed, (final[:cut].sum(axis=0) + 1) / cut)
-    for names, outcome, weight in zip(filed[:cut], final[:cut], recency(cut, 0.25), strict=True):
+def _by_filed_value(filed: Sequence[Classes], known: Array) -> Array:
+    """Gives the trivial answer for the issues after the `known` ones: how those filed likewise had ended lately."""
+    cut = len(known)
+    counts = dict.fromkeys(filed, (known.sum(axis=0) + 1) / cut)
+    for names, outcome, weight in zip(filed[:cut], known, recency(cut, 0.25), strict=True):
         counts[names] = counts[names] + weight * outcome
     return np.array([counts[names] / counts[names].sum() for names in filed[cut:]])
 

@@ -16,7 +16,6 @@ from models.labels.target import YES, Categorical, Classes, Risk, Target
 from models.labels.vectorizer import Vectorizer
 from models.skill import Skill
 from models.text.phrases import identifiers, phrases
-from models.text.report import Report
 from models.text.tokens import terms_of
 
 SIMILAR = 0.25  # the least cosine of text or summary for an issue to be cited as alike
@@ -90,7 +89,7 @@ class LabelModel:
             proposal=proposal,
             hint=hint,
             examples=tuple(issue for issue in alike if explained in target.so_far(issue)) if explained else (),
-            words=self._telling_words(target, explained, near.report) if explained else (),
+            words=self._telling_words(target, explained, precedents) if explained else (),
         )
 
     def _change(self, target: Target, filed: Classes, chances: dict[str, float]) -> tuple[str | None, str | None]:
@@ -109,16 +108,17 @@ class LabelModel:
         stands_out = head.skill.proven and chances[best] >= max(LEAST_HINT, LEAST_HINT_RATIO * head.usual[best])
         return None, best if stands_out else None
 
-    def _telling_words(self, target: Target, name: str, report: Report) -> tuple[str, ...]:
+    def _telling_words(self, target: Target, name: str, precedents: Precedents) -> tuple[str, ...]:
         """Finds the identifier, or the rare phrase of the summary, that adds most to the class's score.
 
         An identifier can tell where a bug belongs, and nobody would give one as the reason why it is grave.
         """
-        head, names = self.heads[target.name], identifiers(report).values() if isinstance(target, Categorical) else ()
+        head, report, product = self.heads[target.name], precedents.near.report, precedents.product
+        names = identifiers(report, product).values() if isinstance(target, Categorical) else ()
         towards = head.classifier.weights[head.classes.index(name)] - head.classifier.weights.mean(axis=0)
         gains = {key: weight * towards[self.features.columns[key]] for key, weight in self.features.row(report).items()}
         found = {word: sum(gains.get(term, 0) for term in terms_of(word)) for word in names}
-        for pair, phrase in phrases(report, summary_only=True).items():
+        for pair, phrase in phrases(report.summary, product).items():
             is_rare = sum(self.features.terms.get(term, 1) - 1 for term in pair) >= RARE
             if is_rare and all(gains.get(term, 0) > 0 for term in pair):
                 found[phrase] = sum(gains[term] for term in pair)

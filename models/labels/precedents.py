@@ -21,10 +21,12 @@ class Precedents:
 
     near: Neighbours
     own: list[Issue]
+    product: set[str]  # the terms of the product's name, which is no reason for anything
 
     @classmethod
     def of(cls, near: Neighbours, archive: Archive) -> Precedents:
-        return cls(near, [archive.as_seen(n, near.report) for n in archive.by_same_reporter(near.report)[-OWN_ISSUES:]])
+        own = [archive.as_seen(n, near.report) for n in archive.by_same_reporter(near.report)[-OWN_ISSUES:]]
+        return cls(near, own, archive.product_terms(near.report))
 
     def evidence(self, target: Target, filed: Classes, usual: dict[str, float]) -> Array:
         """Gives a row for each class: whether it was filed, its lift in both kinds of precedent, and if it is named."""

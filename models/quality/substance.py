@@ -7,7 +7,7 @@ import numpy as np
 
 from models.archive import Archive
 from models.text.general_words import GENERAL_TERMS
-from models.text.phrases import product_terms, quotable_text
+from models.text.phrases import quotable_text
 from models.text.report import Report
 from models.text.tokens import terms, terms_of, words
 
@@ -38,7 +38,7 @@ class Substance:
 
 def substance(report: Report, archive: Archive) -> Substance:
     text = quotable_text(report)
-    own_name = product_terms(report)
+    own_name = archive.product_terms(report)
     said = {term for word in words(text) if own_name.isdisjoint(terms_of(word)[-1:]) for term in terms_of(word)}
     particular = sorted(said - GENERAL_TERMS - own_name)
     technical = {name for name in TECHNICAL.findall(text) if not own_name.issuperset(terms(name))}

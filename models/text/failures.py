@@ -36,7 +36,7 @@ def wording(message: str) -> str:
 def crash_sites(traces: Sequence[Trace]) -> list[str]:
     """Names where each of the first traces failed: by its exception, if it has one, and its innermost functions."""
     return [
-        " ".join([*trace.exceptions[:1], *functions[:3]])
+        " ".join([*trace.exceptions[:1], *functions[:2]])
         for trace in traces[:FIRST_TRACES]
         if len(functions := _functions(trace)) > 1 or (functions and trace.exceptions)
     ]

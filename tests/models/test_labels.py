@@ -5,6 +5,7 @@ import pytest
 
 from connectors.issue import Change, rewind
 from connectors.sandbox.state import edited
+from models.archive import Archive
 from models.evaluation.figures import calibration_error
 from models.labels import standard
 from models.labels.bulk_edits import bulk_edited
@@ -13,7 +14,11 @@ from models.labels.head import Examples, is_news, marks, train_head
 from models.labels.scales import PRIORITY, SEVERITY
 from models.labels.spellings import old_spellings, respell
 from models.labels.standard import COMPONENT, INCOMPLETE, NOT_A_BUG, REASSIGN, REOPEN
+from models.model import Knowledge
+from models.progress import silent
+from models.settings import ModelSettings
 from models.skill import auc_skill
+from models.training import Training
 from tests.factories import day, issue
 
 
@@ -91,6 +96,14 @@ def test_an_old_spelling_is_mapped_so_that_it_cannot_give_the_answer_away():
 
     issues = [moved(1, "Misc", "Dbg", "Debugger"), moved(2, "Dbg", "Misc", "Misc")]
     assert respell(rewind(issues[1]), old_spellings(issues)).components == ("Debugger",)
+
+
+def test_a_bug_that_was_moved_here_teaches_nothing_unless_all_were_moved_at_once():
+    swept = [edited(issue(n, project="Old"), day(99), "admin", project="P") for n in range(30)]
+    moved = edited(issue(40, project="Other"), day(41), "ann", project="P")
+    knowledge = Knowledge(Archive([*swept, moved, issue(50)]), None)
+    training = Training(knowledge, day(200), [], ModelSettings(), silent)
+    assert [int(report.filed.id) for report in training.reports] == [*range(30), 50]
 
 
 def test_a_mass_edit_is_told_from_triage():

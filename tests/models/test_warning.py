@@ -62,6 +62,12 @@ def test_a_short_report_can_have_substance(summary, description):
     assert not substance_of(summary, description).is_lacking
 
 
+def test_the_products_name_is_no_substance_even_where_it_is_not_the_projects_key():
+    history = [replace(bug, project="BH", summary=f"BeeHive: {bug.summary}") for bug in HISTORY]
+    archive = Archive([*history, issue(500, "BeeHive is broken", project="BH")])
+    assert substance(archive.reports[-1], archive).is_lacking
+
+
 def test_an_attachment_is_substance():
     assert not substance_of("Hangs", attachments=(Attachment("threads.txt", "text/plain", day(500)),)).is_lacking
 

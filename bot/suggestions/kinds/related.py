@@ -14,9 +14,13 @@ class Related(Rider):
     name = "related"
 
     def find(self, situation: Situation) -> Finding | None:
-        similar = [found for found in situation.triage.duplicates if found.related]
+        similar = sorted(
+            (each for each in situation.triage.duplicates if each.related), key=lambda each: not each.shares
+        )
         shown = [found for found in similar if situation.others.may_name(found.issue)][:MOST_ISSUES]
-        return Finding(shown[0].score, tuple(found.issue.key for found in shown)) if shown else None
+        return (
+            Finding(max(found.score for found in shown), tuple(found.issue.key for found in shown)) if shown else None
+        )
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
         lines: list[Line] = []

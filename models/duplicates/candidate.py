@@ -1,0 +1,60 @@
+"""One issue that a report may duplicate, and the plain facts about how the two compare."""
+
+from dataclasses import dataclass
+from math import log
+
+from connectors.issue import Issue
+from models.calibration import Evidence
+from models.duplicates.lookalikes import in_one_series, is_deliberate_copy, names
+from models.duplicates.neighbours import Neighbours
+
+NEAR_COPY, VERBATIM = 0.8, 0.85  # cosines of two texts
+ALIKE_SUMMARY, SAME_SUMMARY = 0.6, 0.95
+LEAST_SHARE, LEAST_OPENING = 0.15, 0.15
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An original, with the neighbours that are it or its duplicates. `members` are their places, the best first."""
+
+    near: Neighbours
+    members: list[int]
+    evidence: Evidence
+    shares: str  # "stack trace" or "error message", where both quote the same rare one
+
+    @property
+    def original(self) -> Issue:
+        return self.near.originals[self.members[0]]
+
+    @property
+    def is_known_to_differ(self) -> bool:
+        """Tells whether the reporter knew of it, or filed the next of a series, a clone or a backport."""
+        near, report = self.near, self.near.report
+        if any(names(report, issue.key) for issue in (self.original, *(near.issues[n] for n in self.members))):
+            return True
+        other = near.reports[self.members[0]]
+        return is_deliberate_copy(report, other) or in_one_series(report, other)
+
+    @property
+    def is_copy(self) -> bool:
+        """Tells whether one text was probably made from the other."""
+        return any(self.near.text[n] >= NEAR_COPY and self.near.summary[n] >= ALIKE_SUMMARY for n in self.members)
+
+    @property
+    def repeats_open_issue(self) -> bool:
+        """Tells whether the report is an open one over again. One author's reports are alike anyway, so need more."""
+        near = self.near
+
+        def is_verbatim(n: int) -> bool:
+            is_own = near.issues[n].reporter == near.report.filed.reporter
+            return bool(
+                min(near.text[n], near.opening[n]) >= VERBATIM
+                and near.summary[n] >= (SAME_SUMMARY if is_own else ALIKE_SUMMARY)
+            )
+
+        return self.original.state == "open" and any(map(is_verbatim, self.members))
+
+    @property
+    def stands_out(self) -> bool:
+        """Tells whether it has a fair share of the ranking's belief, and opens in some of the same words."""
+        return self.evidence["share"] >= log(LEAST_SHARE) and self.near.opening[self.members].max() >= LEAST_OPENING
