@@ -94,7 +94,7 @@ def _mappings(project: Project) -> Results:
 
 def _repository(project: Project) -> Results:
     if not project.code.sources:
-        yield "warning", "there is none, so no files and no warning: set `repositories`"
+        yield "warning", "there is none, so comments name no files: set `repositories`"
         return
     if error := next(iter(project.code.fetch()), None):
         raise error
