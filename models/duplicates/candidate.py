@@ -7,9 +7,11 @@ from connectors.issue import Issue
 from models.calibration import Evidence
 from models.duplicates.lookalikes import in_one_series, is_deliberate_copy, names
 from models.duplicates.neighbours import Neighbours
+from models.text.tokens import words
 
 NEAR_COPY, VERBATIM = 0.8, 0.85  # cosines of two texts
 ALIKE_SUMMARY, SAME_SUMMARY = 0.6, 0.95
+FEWEST_WORDS = 8
 LEAST_SHARE, LEAST_OPENING = 0.15, 0.15
 
 
@@ -42,19 +44,22 @@ class Candidate:
 
     @property
     def repeats_open_issue(self) -> bool:
-        """Tells whether the report is an open one over again. One author's reports are alike anyway, so need more."""
-        near = self.near
-
-        def is_verbatim(n: int) -> bool:
-            is_own = near.issues[n].reporter == near.report.filed.reporter
-            return bool(
-                min(near.text[n], near.opening[n]) >= VERBATIM
-                and near.summary[n] >= (SAME_SUMMARY if is_own else ALIKE_SUMMARY)
-            )
-
-        return self.original.state == "open" and any(map(is_verbatim, self.members))
+        """Tells whether the report is an open one over again."""
+        return self.original.state == "open" and any(map(self._is_repeated, self.members))
 
     @property
     def stands_out(self) -> bool:
         """Tells whether it has a fair share of the ranking's belief, and opens in some of the same words."""
         return self.evidence["share"] >= log(LEAST_SHARE) and self.near.opening[self.members].max() >= LEAST_OPENING
+
+    def _is_repeated(self, member: int) -> bool:
+        """One author's reports are alike anyway, so theirs must have the same summary, or just the same description."""
+        near, other = self.near, self.near.reports[member]
+        if near.summary[member] < ALIKE_SUMMARY:
+            return False
+        own_words = words(near.report.description.lower())
+        if len(own_words) >= FEWEST_WORDS and own_words == words(other.description.lower()):
+            return True
+        is_own = other.filed.reporter == near.report.filed.reporter
+        is_verbatim = min(near.text[member], near.opening[member]) >= VERBATIM
+        return bool(is_verbatim and (not is_own or near.summary[member] >= SAME_SUMMARY))

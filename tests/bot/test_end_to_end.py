@@ -11,7 +11,7 @@ from connectors.git.repository import git
 from connectors.sandbox.sample import commit_commands
 from connectors.sandbox.state import edited
 
-WARNING = "This report may not be enough to find the code"
+WARNING = "This report may not be enough to find the problem"
 
 
 def test_sync_retrain_and_poll_twice_leave_one_comment_on_each_new_bug(install, dialect):
@@ -80,8 +80,8 @@ def test_training_as_of_a_moment_ignores_what_came_after(trained):
 def test_suggest_has_the_documented_shape(trained):
     trained.configure(show_files=True, extra='file_urls = { code = "https://example.org/{commit}/{path}" }')
     record = trained.suggest(trained.sample.file_detailed())
-    keys = "issue component severity priority reopen reassign duplicates query_quality files advice said comment"
-    assert list(record) == keys.split()
+    keys = "issue component severity priority reopen reassign duplicates query_quality incomplete files not_a_bug"
+    assert list(record) == [*keys.split(), "advice", "said", "comment"]
     assert set(record["severity"]) == {"severe", "normal", "minor"} and sum(
         record["priority"].values()
     ) == pytest.approx(1, abs=1e-3)
@@ -101,6 +101,7 @@ def test_a_draft_is_triaged_with_no_tracker(trained):
         bug for bug in trained.sandbox.issues.values() if "spooler" in bug.summary and len(bug.changes("state")) > 1
     )
     trained.server.requests.clear()
+    trained.configure(show_files=True)
     (trained.folder / "draft.txt").write_text(f"{like.summary}\n{like.description}")
     text = trained("suggest", "--text", trained.folder / "draft.txt").out
     assert "SpoolerController.java" in text and "AUC" in text and "Reopen risk:" in text

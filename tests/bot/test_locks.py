@@ -31,11 +31,11 @@ def comments_while_the_page_is_stuck(service, monkeypatch, project, module, step
     bot, workspace, client = service
     stuck, go_on, working = threading.Event(), threading.Event(), getattr(module, step)
 
-    def slow(*arguments):
+    def slow(*arguments, **options):
         if is_the_place(*arguments):
             stuck.set()
             go_on.wait()
-        return working(*arguments)
+        return working(*arguments, **options)
 
     monkeypatch.setattr(module, step, slow)
     with ThreadPoolExecutor(2) as threads:

@@ -258,18 +258,6 @@ def test_lines_can_be_turned_off_and_retired_components_are_not_proposed(trained
     assert record["advice"] == {"severity": "severe"} and "Priority" not in record["comment"]
 
 
-def test_with_no_change_to_propose_one_line_gives_the_likely_labels(trained):
-    filed = trained.sandbox.file(
-        "The margin crashes on open",
-        trained.sample.file_detailed().description,
-        severity="critical",
-        priority="Highest",
-        components=("Debugger",),
-    )
-    record = trained.suggest(filed)
-    assert record["advice"] == {} and record["comment"].splitlines()[2].startswith("Likely severity critical (")
-
-
 def test_a_value_that_people_have_never_changed_is_left_alone(trained):
     filed = trained.sandbox.file("The margin has a typo on open", "A cosmetic spelling mistake.", severity="critical")
     assert "severity" not in trained.suggest(filed)["advice"]

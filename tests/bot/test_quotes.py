@@ -47,12 +47,15 @@ def test_the_check_is_not_signed_in_from_a_netrc_file(install, monkeypatch, tmp_
 
 
 def test_an_issue_closed_as_invalid_is_never_quoted(fresh):
-    fresh.configure(quote_summaries=True)
-    spam, twin = pair(fresh)
-    fresh.sandbox.edit(spam.id, state="resolved", resolution="Invalid")
+    fresh.configure(quote_summaries=True, show_files=True)
+    detailed = fresh.sample.file_detailed()
+    fresh.sandbox.edit(detailed.id, state="resolved", resolution="Invalid")
+    trace = detailed.description[detailed.description.index("java.lang") :]
+    alike = fresh.sandbox.file("Vault corrupts the ledger", f"{TEXT}\n{trace}")
     fresh("poll")
-    assert duplicate_line(fresh, twin) == key_alone(fresh, spam)
-    assert "quarterly" not in fresh.suggest(twin)["comment"]
+    (text,) = fresh.sandbox.bot_comments(alike.id)
+    assert key_alone(fresh, detailed).replace("Possible duplicate", "Similar") in text.splitlines()
+    assert fresh.suggest(alike)["comment"] == text
 
 
 @pytest.mark.parametrize("fate", ["restricted", "hidden", "invalid", "forgotten"])

@@ -120,19 +120,20 @@ def test_a_retrain_without_the_repository_keeps_what_it_learnt_from_it(trained, 
     after, new = summary(trained), trained.project().memory.model()[1]
     assert "training only what needs no code" in caplog.text
     assert after["parts"]["files"]["outcome"] == "kept the live one: a repository cannot be read"
-    assert new.locator == model.locator and new.quality.forest and new.quality.blend == model.quality.blend
+    assert new.locator == model.locator and new.quality.blend == model.quality.blend != (1, 0, 0)
+    assert new.warning == model.warning
     assert after["fixes"] == trained("status", "--json").json[0]["linked"] == 160
     assert after["parts"]["severity"]["outcome"] == "promoted" and after["encoders"] == before["encoders"]
 
 
-def test_a_poll_without_the_repository_gives_labels_but_no_files_and_no_warning(trained):
+def test_a_poll_without_the_repository_gives_labels_and_the_warning_but_no_files(trained):
     trained.configure(show_files=True)
     shutil.rmtree(trained.sample.repository)
     detailed, vague = trained.sample.file_detailed(), trained.sandbox.file("Nothing works")
     trained("poll")
     (comment,) = trained.sandbox.bot_comments(detailed.id)
     assert "Component: Debugger" in comment and ".java" not in comment
-    assert "may not be enough" not in "".join(trained.sandbox.bot_comments(vague.id))
+    assert "may not be enough" in "".join(trained.sandbox.bot_comments(vague.id))
 
 
 def test_an_encoder_that_had_to_be_made_without_the_code_is_replaced_when_it_is_back(install):

@@ -154,7 +154,7 @@ def test_a_part_that_is_worse_than_the_trivial_answer_gives_way_to_the_built_in_
     training.model = project.memory.model()[1]
     training.skills["query_quality"] = Skill("AUC", 0.3, 0.5, error=0.05, cases=40)
     promotion = promote(training, Model.built_in(project.config), {})
-    assert training.model.quality.forest and not promotion.model.quality.forest
+    assert training.model.quality.blend != promotion.model.quality.blend == (1, 0, 0)
     assert promotion.parts["query_quality"].outcome.startswith("rejected") and not promotion.promoted
 
 
@@ -162,7 +162,7 @@ def test_the_file_ranker_rests_until_enough_fixes_are_new_or_its_settings_change
     trained("retrain")
     found = parts(trained)
     assert found["files"]["outcome"] == found["query_quality"]["outcome"] == "kept the live one: too few fixes are new"
-    assert found["severity"]["outcome"] == "promoted" and trained.project().memory.model()[1].quality.forest
+    assert found["severity"]["outcome"] == "promoted" and trained.project().memory.model()[1].quality.blend != (1, 0, 0)
     trained.configure(exclude_paths=["docs/*"])
     trained("retrain")
     assert parts(trained)["files"]["outcome"] == "promoted"

@@ -38,6 +38,12 @@ def test_a_report_that_repeats_an_open_one_is_claimed_with_nothing_learnt():
     assert claimed(issue(1, SUMMARY, TEXT), issue(2, "Slow workspace load"), again) == ["1"]
 
 
+def test_one_authors_reports_from_a_template_are_repeats_only_with_the_same_description():
+    first = issue(1, SUMMARY, TEXT, reporter="ann")
+    assert claimed(first, issue(2, f"{SUMMARY} inside", TEXT, reporter="ann")) == ["1"]
+    assert claimed(first, issue(2, f"{SUMMARY} inside", f"{TEXT} Inside.", reporter="ann")) == []
+
+
 def test_a_repeat_of_a_fixed_bug_may_be_a_regression_and_is_only_similar():
     (first,) = found(closed(issue(1, SUMMARY, TEXT), 2, "FIXED"), issue(400, SUMMARY, TEXT))
     assert first.related and not first.likely
