@@ -15,7 +15,7 @@ from scipy.special import logit
 from benchmarks.corpora import Corpus, open_corpus, parser, print_row
 from models import built_in, softmax
 from models.arrays import Array, best_first
-from models.calibration import CONSTANT, Evidence, table
+from models.calibration import CONSTANT, EITHER_WAY, Evidence, table
 from models.duplicates import training as duplicates
 from models.duplicates.groups import duplicate_groups
 from models.duplicates.model import DuplicateModel
@@ -28,7 +28,6 @@ from models.localization.search import LISTED
 from models.localization.signals.text import bm25
 from models.progress import silent
 from models.quality.substance import substance
-from models.quality.warning import Signs
 from models.settings import EncoderSettings
 from models.skill import auc_skill
 from models.training import Training
@@ -130,12 +129,19 @@ def duplicate_cases(corpus: Corpus, with_encoder: bool) -> list[duplicates.Case]
     ]
 
 
-def pooled_claim(cases: Sequence[tuple[Evidence, bool]]) -> dict[str, float]:
-    """Fits one claim's weights on the cases of all the corpora."""
-    evidence, right = zip(*cases, strict=True)
-    names = [*evidence[0], CONSTANT]
-    weights = softmax.fit_binary(table(evidence, names), np.array(right), np.zeros(len(names)), 1)
-    return dict(zip(names, weights.round(4).tolist(), strict=True))
+def pooled_claim(corpora: Sequence[Sequence[tuple[Evidence, bool]]]) -> dict[str, float]:
+    """Fits one claim's weights on the cases of all the corpora.
+
+    Each corpus has a constant of its own, or whatever sets it apart would be taken for evidence. Their mean is kept.
+    """
+    corpora = [cases for cases in corpora if cases]
+    evidence, right = zip(*(case for cases in corpora for case in cases), strict=True)
+    names, membership = list(evidence[0]), np.eye(len(corpora)).repeat(list(map(len, corpora)), axis=0)
+    rows = np.column_stack([table(evidence, names), membership])
+    positive = [name not in EITHER_WAY for name in names] + [False] * len(corpora)
+    weights = softmax.fit_binary(rows, np.array(right), np.zeros(rows.shape[1]), 1, positive=positive)
+    kept = np.append(weights[: len(names)], weights[len(names) :].mean())
+    return dict(zip([*names, CONSTANT], kept.round(4).tolist(), strict=True))
 
 
 def rate(name: str, right: Sequence[bool]) -> float:
@@ -146,37 +152,38 @@ def rate(name: str, right: Sequence[bool]) -> float:
 def fit_duplicates(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
     """Fits the ranking with and without an encoder and the claim, and measures the two rules."""
     by_words = [case for corpus in corpora for case in duplicate_cases(corpus, with_encoder=False)]
-    cases = [case for corpus in corpora for case in duplicate_cases(corpus, with_encoder=True)]
-    model = DuplicateModel(duplicates.fit_weights(cases, {}, 1))
-    ranked = [(case, model.candidates(case.near, case.features)) for case in cases]
-    claims = list(duplicates.settled_claims(ranked))
-    sharing = (
-        (case, next((c for c in found if c.shares and not c.is_known_to_differ), None)) for case, found in ranked
-    )
-    same_failure = [right for case, best in sharing if best and (right := case.was_right(best)) is not None]
+    by_corpus = [duplicate_cases(corpus, with_encoder=True) for corpus in corpora]
+    model = DuplicateModel(duplicates.fit_weights([case for cases in by_corpus for case in cases], {}, 1))
+    claims, repeats, same_failure = [], list[bool](), list[bool | None]()
+    for cases in by_corpus:
+        ranked = [(case, model.candidates(case.near, case.features)) for case in cases]
+        settled = list(duplicates.settled_claims(ranked))
+        claims.append([(best.evidence, right) for best, right in settled if not best.repeats_open_issue])
+        repeats += [right for best, right in settled if best.repeats_open_issue]
+        for case, found in ranked:
+            same_failure += [case.was_right(each) for each in found if each.shares and not each.is_known_to_differ]
     weights = {
         "duplicates": model.weights,
         "duplicates_by_words": duplicates.fit_weights(by_words, {}, 1),
-        "duplicate_claim": pooled_claim(
-            [(best.evidence, right) for best, right in claims if not best.repeats_open_issue]
-        ),
+        "duplicate_claim": pooled_claim(claims),
     }
-    repeats = [right for best, right in claims if best.repeats_open_issue]
-    return weights, {"repeat": rate("repeat", repeats), "same_failure": rate("same failure", same_failure)}
+    known = [right for right in same_failure if right is not None]
+    return weights, {"repeat": rate("repeat", repeats), "same_failure": rate("same failure", known)}
 
 
-def fit_claims_of_code(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
+def fit_files_and_warning(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
     """Fits the files' claim and the warning on each corpus's own models, and measures the rule for plain vagueness."""
-    files, warnings = list[tuple[Evidence, bool]](), list[tuple[Signs, bool]]()
+    files, warnings, plain = [], [], list[bool]()
     for corpus in corpora:
         training = corpus.older_part()
         training.learn_files()
-        files += [(each.claim, each.claim_is_right) for each in training.replayed[-BUGS:] if each.features]
+        files.append([(each.claim, each.claim_is_right) for each in training.replayed[-BUGS:] if each.features])
         training.learn_labels(partial(untuned, corpus))
-        warnings += [(signs, needed) for signs, needed in training.warning_cases() if signs.requests]
-    others = [(signs.evidence, needed) for signs, needed in warnings if not signs.is_plainly_vague]
-    plain = rate("plainly vague", [needed for signs, needed in warnings if signs.is_plainly_vague])
-    return {"files_claim": pooled_claim(files), "warning_claim": pooled_claim(others)}, {"plainly_vague": plain}
+        cases = [(signs, needed) for signs, needed in training.warning_cases() if signs.requests]
+        warnings.append([(signs.evidence, needed) for signs, needed in cases if not signs.is_plainly_vague])
+        plain += [needed for signs, needed in cases if signs.is_plainly_vague]
+    weights = {"files_claim": pooled_claim(files), "warning_claim": pooled_claim(warnings)}
+    return weights, {"plainly_vague": rate("plainly vague", plain)}
 
 
 def main() -> None:
@@ -188,7 +195,7 @@ def main() -> None:
     weights = fit_files(corpora) if arguments.only != "claims" else {}
     if arguments.only != "files":
         print_row("rule", "right", "cases")
-        for fit in (fit_duplicates, fit_claims_of_code):
+        for fit in (fit_duplicates, fit_files_and_warning):
             fitted, rules = fit(corpora)
             weights |= fitted | {"rules": weights.get("rules", {}) | rules}
     if arguments.write:

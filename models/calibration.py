@@ -13,13 +13,16 @@ from models.softmax import fit_binary
 WINDOWS = 5  # the first only teaches, and each later one is predicted from those before it
 LEAST_CHANCE = 0.5  # a claim that is likelier wrong than right is never made, however good the others are
 FREQUENT = 0.25  # of the cases
-FEWEST_DOUBTFUL = 5
+FEWEST_CLAIMS = 5  # that make a record
+NEVER = 2  # a threshold that no chance reaches
 IMAGINED_CLAIMS = 10
 TOLERANCE = 0.05
 SHORTFALL = 0.15
 FEWEST_TO_JUDGE = 20
 L2_PENALTY = 5  # how firmly a project's weights are held to the built-in ones
 CONSTANT = "constant"
+# The evidence that may count against a claim. All the rest can only speak for one, whatever else goes with it.
+EITHER_WAY = frozenset({CONSTANT, "substance", "developer"})
 
 Evidence = Mapping[str, float]
 
@@ -63,7 +66,8 @@ def calibrate(
     rows, start = table(cases, list(prior)), np.array(list(prior.values()), float)
 
     def fitted(end: int) -> Array:
-        return fit_binary(rows[:end], right[:end], start, L2_PENALTY, recency(end, 0.5)) if end else start
+        positive = [name not in EITHER_WAY for name in prior]
+        return fit_binary(rows[:end], right[:end], start, L2_PENALTY, recency(end, 0.5), positive) if end else start
 
     spans = windows(0, len(cases))
     forecasts, first = np.concatenate([expit(rows[a:b] @ fitted(a)) for a, b in spans]), spans[0][1]
@@ -94,9 +98,14 @@ def earned_threshold(chances: Array, right: Array, precision: float, most: float
         They must have been right more often than not. A frequent claim never may, as it would mislead too many.
         """
         doubtful = right[made & (chances < precision)]
-        return len(doubtful) >= FEWEST_DOUBTFUL and bool(doubtful.mean() >= LEAST_CHANCE and made.mean() <= FREQUENT)
+        return len(doubtful) >= FEWEST_CLAIMS and bool(doubtful.mean() >= LEAST_CHANCE and made.mean() <= FREQUENT)
 
-    return next(filter(holds, (percent / 100 for percent in range(round(100 * LEAST_CHANCE), 100))), 1)
+    return next(filter(holds, (percent / 100 for percent in range(round(100 * LEAST_CHANCE), 100))), NEVER)
+
+
+def has_record(chances: Array, right: Array) -> bool:
+    """Tells whether enough claims would have been both made and right, for a kind that must first prove itself."""
+    return int((right & (chances >= LEAST_CHANCE)).sum()) >= FEWEST_CLAIMS
 
 
 def windows(start: int, end: int) -> list[tuple[int, int]]:

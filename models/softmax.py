@@ -48,8 +48,13 @@ def fit(
 
 
 def fit_binary(
-    features: Array, truth: Array, prior: Array, l2_penalty: float | Array, weights: Array | None = None
+    features: Array,
+    truth: Array,
+    prior: Array,
+    l2_penalty: float | Array,
+    weights: Array | None = None,
+    positive: Sequence[bool] = (),
 ) -> Array:
     """Fits a logistic regression around a prior, as a choice between a row of features and a row of zeros."""
     pairs = np.stack([features, np.zeros_like(features)], axis=1)
-    return fit(list(pairs), list(np.stack([truth, ~truth], axis=1)), prior, l2_penalty, weights)
+    return fit(list(pairs), list(np.stack([truth, ~truth], axis=1)), prior, l2_penalty, weights, positive)

@@ -11,7 +11,7 @@ from connectors.issue import Issue
 from models.archive import filing_order
 from models.arrays import Array
 from models.built_in import BUILT_IN
-from models.calibration import Calibrator, RuleRecord, log_odds, rule_record
+from models.calibration import NEVER, Calibrator, RuleRecord, log_odds, rule_record
 from models.duplicates.candidate import Candidate
 from models.duplicates.features import evidence
 from models.duplicates.neighbours import Neighbours
@@ -37,29 +37,23 @@ class Duplicate:
     shares: str  # "stack trace" or "error message", where both quote the same rare one
 
 
-def _built_in_claim(precision: float = DEFAULT_PRECISION) -> Calibrator:
-    return Calibrator(BUILT_IN["duplicate_claim"], precision)
-
-
 @dataclass(frozen=True)
 class DuplicateModel:
     """The model ranks a report's neighbours by `weights`. `encoder` names the encoder that it learnt with.
 
-    `claim` turns that ranking into a chance. A report that repeats an open one word for word is too rare for it to
-    learn, and has a record of its own in `repeats`.
+    `claim` turns that ranking into a chance, and is never made until it has been right on the project. A report that
+    repeats an open one word for word is too rare for it to learn, and has a record of its own in `repeats`.
     """
 
     weights: dict[str, float]
     encoder: str = ""
-    claim: Calibrator = field(default_factory=_built_in_claim)
+    claim: Calibrator = field(default_factory=lambda: Calibrator(BUILT_IN["duplicate_claim"], NEVER))
     repeats: RuleRecord = field(default_factory=lambda: RuleRecord(BUILT_IN["rules"]["repeat"]))
 
     @classmethod
     def built_in(cls, encoder: str = "", precision: float = DEFAULT_PRECISION) -> DuplicateModel:
         weights = BUILT_IN["duplicates" if encoder else "duplicates_by_words"]
-        return cls(
-            weights, encoder, _built_in_claim(precision), rule_record(BUILT_IN["rules"]["repeat"], (), precision)
-        )
+        return cls(weights, encoder, repeats=rule_record(BUILT_IN["rules"]["repeat"], (), precision))
 
     def find(self, near: Neighbours, is_vague: bool = False) -> list[Duplicate]:
         """Returns the likeliest originals, best first. Two reports that both say little need not be the same bug."""

@@ -9,7 +9,7 @@ import numpy as np
 from connectors.issue import Issue
 from models.arrays import Array, best_first
 from models.built_in import BUILT_IN
-from models.calibration import calibrate, rule_record, windows
+from models.calibration import NEVER, calibrate, has_record, rule_record, windows
 from models.duplicates.candidate import Candidate
 from models.duplicates.features import LIKENESS, evidence
 from models.duplicates.model import OVERALL, DuplicateModel, overall
@@ -72,7 +72,10 @@ def train_duplicates(cases: Sequence[Case], encoder: str, precision: float) -> t
     model = replace(model, repeats=rule_record(BUILT_IN["rules"]["repeat"], repeats, precision))
     if others := [(candidate.evidence, right) for candidate, right in claims if not candidate.repeats_open_issue]:
         facts, right = zip(*others, strict=True)
-        model = replace(model, claim=calibrate(built_in.claim.weights, facts, np.array(right), precision)[0])
+        claim, forecasts = calibrate(built_in.claim.weights, facts, np.array(right), precision)
+        model = replace(
+            model, claim=claim if has_record(forecasts, np.array(right)) else replace(claim, threshold=NEVER)
+        )
     return model, _top_five(ranked)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from models.arrays import Array, Weights
-from models.calibration import LEAST_CHANCE, earned_threshold, recency, windows
+from models.calibration import earned_threshold, has_record, recency, windows
 from models.labels.classifiers import Classifier, Matrix
 from models.labels.target import Classes, Risk, Target
 from models.skill import CannotTrain, Skill, auc_skill, paired, validation_start
@@ -16,10 +16,11 @@ from models.softmax import fit
 
 FEWEST_EXAMPLES = 40
 FEWEST_OF_A_CLASS = 3
-FEWEST_PROPOSALS = 5  # that would have been right, before a head may propose anything
 REPLAYED = 0.6  # the newest share of the examples, which is predicted window by window
 L2_PENALTY = 5
-RATE_HALF_LIFE, RATE_L2_PENALTY = 100, 5  # for following the latest rates; the first is in examples
+# How quickly a head follows the latest rates: a half-life in examples, and an L2 penalty. A risk's latest examples are
+# the issues that were settled soonest, which are not typical, so it follows more slowly.
+PACE_OF_FIELDS, PACE_OF_RISKS = (100, 5), (200, 20)
 HELD = 1e4  # an L2 penalty that keeps a weight as it is
 RECENT = 500  # outcomes within which a component must have been used, or it counts as retired
 
@@ -88,14 +89,14 @@ def train_head(target: Target, examples: Examples, precision: float) -> tuple[He
     usual = _rates(final[validation_start(count) :], classes)
     contexts = np.array([examples.context(case, usual) for case in range(first, count)])
 
-    spans = windows(first, count)
+    spans, pace = windows(first, count), PACE_OF_RISKS if isinstance(target, Risk) else PACE_OF_FIELDS
     stages = [_train_stage(examples, marks(examples.known_before(start), classes)) for start, _ in spans]
     scores = np.vstack([stage.relative(examples.rows[a:b]) for stage, (a, b) in zip(stages, spans, strict=True)])
 
     def mixed(stage: _Stage) -> tuple[Array, Array]:
         """Fits the stage's mix on the replayed examples before it, and gives it with the chances for all of them."""
         evidence = _evidence(scores + stage.level, contexts, marks([default], classes)[0])
-        mix = _fit_mix(evidence[: len(stage.known) - first], stage.known[first:])
+        mix = _fit_mix(evidence[: len(stage.known) - first], stage.known[first:], *pace)
         return mix.astype(np.float32), softmax(evidence @ mix, axis=1)
 
     earlier, forecasts, trivial = {}, [], []
@@ -171,16 +172,16 @@ def _evidence(scores: Array, contexts: Array, default: Array) -> Array:
     return np.concatenate([scores[:, :, None], chosen, contexts, each_class], axis=2, dtype=np.float32)
 
 
-def _fit_mix(evidence: Array, final: Array) -> Array:
+def _fit_mix(evidence: Array, final: Array, half_life: int, rate_penalty: float) -> Array:
     """Fits the mix, and then each class's own weight again on the latest examples, since rates shift quickly."""
     count, classes, columns = evidence.shape
     prior = np.array([0.8, 2, *[0] * (columns - 2)])  # until shown otherwise, a chosen value tends to stay
     mix = fit(list(evidence), list(final), prior, L2_PENALTY, recency(count, 0.5))
 
-    latest = np.flatnonzero(final.any(axis=1))[-4 * RATE_HALF_LIFE :]
+    latest = np.flatnonzero(final.any(axis=1))[-4 * half_life :]
     shifted = np.concatenate([(evidence[latest] @ mix)[:, :, None], evidence[latest, :, -classes:]], axis=2)
-    weights = 0.5 ** (np.arange(len(latest))[::-1] / RATE_HALF_LIFE)
-    as_it_is, penalties = np.eye(classes + 1)[0], np.array([HELD, *[RATE_L2_PENALTY] * classes])
+    weights = 0.5 ** (np.arange(len(latest))[::-1] / half_life)
+    as_it_is, penalties = np.eye(classes + 1)[0], np.array([HELD, *[rate_penalty] * classes])
     scale, *shifts = fit(list(shifted), list(final[latest]), as_it_is, penalties, weights)
     return scale * mix + np.pad(shifts, (columns - classes, 0))
 
@@ -207,8 +208,7 @@ def _threshold(target: Target, chances: Array, examples: Examples, classes: Clas
     change_chances = chances * is_news(filed, classes, target.routine)
     best = np.arange(len(chances)), change_chances.argmax(axis=1)
     chance, right = change_chances[best], final[best]
-    has_record = (right & (chance >= LEAST_CHANCE)).sum() >= FEWEST_PROPOSALS
-    return earned_threshold(chance, right, precision) if has_record else None
+    return earned_threshold(chance, right, precision) if has_record(chance, right) else None
 
 
 def _movable(examples: Examples) -> tuple[Classes, ...]:

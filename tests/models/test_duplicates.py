@@ -139,7 +139,8 @@ def test_a_project_learns_what_marks_its_own_duplicates():
     for number in range(12, 401):  # here only a shared reporter and version mark one; the words say nothing
         twin = number % 4 == 0
         owner = str(number - 11 * twin)
-        bug = issue(number, "Broken", reporter=owner, versions=(owner,))
+        noise = "z" + "".join(chr(ord("k") + int(digit)) for digit in str(number))
+        bug = issue(number, "Broken", noise, reporter=owner, versions=(owner,))
         issues.append(closed(bug, number + 0.5, "DUPLICATE" if twin else "FIXED", duplicate_of=(owner,) * twin))
     model, skill, last = trained_on(issues)
     assert skill.proven

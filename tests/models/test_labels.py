@@ -141,8 +141,8 @@ def test_neither_the_filed_value_nor_the_routine_one_is_news():
 def test_a_head_follows_a_sudden_rise_in_a_rate():
     random = np.random.default_rng(0)
     truth = random.random(3000) < np.where(np.arange(3000) < 2700, 0.1, 0.6)
-    _, predict = head_for(random.normal(size=(3000, 3)), np.where(truth, "yes", "no").tolist(), target=REOPEN)
-    assert predict(np.zeros((1, 3)))[0, 1] == pytest.approx(0.6, abs=0.12)
+    _, predict = head_for(random.normal(size=(3000, 3)), np.where(truth, "high", "medium").tolist())
+    assert predict(np.zeros((1, 3)))[0, 0] == pytest.approx(0.6, abs=0.12)
 
 
 def test_a_head_earns_nothing_from_outcomes_that_were_not_yet_known():
