@@ -31,7 +31,8 @@ TRACKING_OPENING = re.compile(rf"(?i)\W{{0,3}}(?:this is (?:an?|the) )?{_TRACKIN
 # The statuses in which an issue waits for its reporter to say more.
 WAITING_STATUS = re.compile(
     r"(?i)\b(?:needs?|more|awaiting|waiting|pending)[ _-]?(?:(?:for|on|more)[ _-])?"
-    r"(?:info|feedback|reporter|customer|user|details|clarification)|\binfo\w*[ _-](?:needed|requested|required)"
+    r"(?:info|feedback|reporter|customer|user|details|clarification)(?! ?(?:accept|approv|test|stor))"
+    r"|\binfo\w*[ _-](?:needed|requested|required)"
     r"|^(?:feedback|incomplete)$"
 )
 

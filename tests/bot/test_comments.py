@@ -10,6 +10,7 @@ from bot.store.suggestions import Suggestion, Verdict
 from bot.suggestions.situation import OtherIssues
 from bot.triage import triage_all
 from connectors.sandbox.sample import DEFAULTS
+from models.text.report import filing_key
 
 SPAM = "Cheap proxy booklet hotline 555-0142, toll free, best download fares, visit fares.example"
 
@@ -162,3 +163,22 @@ def test_every_tracker_tells_when_the_reporter_was_asked_for_more(fresh):
     fresh("sync")
     stored = fresh.project().store.issues
     assert (stored.get(waiting.id).asked_reporter, stored.get(other.id).asked_reporter) == (asked, None)
+
+
+def test_a_purge_reaches_what_was_cached_of_a_report_with_a_follow_up(trained):
+    bug = trained.sample.file_detailed()
+    trained.sandbox.comment(bug.id, "It also needs a second screen.")
+    trained("poll")
+    key = filing_key(trained.project().store.issues.get(bug.id))
+    assert trained.on_disk(f"{key}-")
+    trained("forget", bug.key)
+    assert not trained.on_disk(key)
+
+
+def test_a_rule_on_a_rider_is_owned_up_to_and_one_on_a_remark_is_refused(trained):
+    old = next(bug for bug in trained.sandbox.issues.values() if "stale value on reset" in bug.summary)
+    trained.configure(tracker={"user": trained.sandbox.account}, apply=[{"on": "related", "above": 0, "tag": "seen"}])
+    record = said(trained, old.summary, old.description, components=old.components)
+    assert not record["advice"] and "Similar: " in record["comment"] and "added the tag seen" in record["comment"]
+    trained.configure(tracker={"user": trained.sandbox.account}, apply=[{"on": "not_a_bug", "above": 0, "tag": "spam"}])
+    assert "not_a_bug shows only on the page" in trained("status", succeeds=False).err
