@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 from bot.store.model_summary import Part, TrainedPart, UntrainedPart
-from bot.suggestions.registry import TARGETS
 from models.labels.target import FieldTarget
 from models.model import Model
 from models.skill import Skill
@@ -77,7 +76,7 @@ def _decide(name: str, training: Training, live: Model, record: Part | None) -> 
     if skill.harmful and not is_head:
         outcome = f"rejected: {worse} than the trivial {skill.trivial:.3f}{BUILT_IN_SERVES}"
         return _Decision(Model.built_in(training.settings), UntrainedPart(outcome=outcome))
-    silent = is_head and not skill.proven and not _proposes(name, training.model)
+    silent = is_head and not skill.proven and not _proposes(name, training)
     new = TrainedPart(
         outcome="promoted, but silent: no better than the trivial answer" if silent else "promoted",
         examples=training.examples[name],
@@ -88,10 +87,11 @@ def _decide(name: str, training: Training, live: Model, record: Part | None) -> 
     return _Decision(training.model, new, promoted=True)
 
 
-def _proposes(name: str, model: Model) -> bool:
+def _proposes(name: str, training: Training) -> bool:
     """Tells whether a head has earned a threshold, as it may for its surest changes without being better overall."""
-    is_field = any(isinstance(target, FieldTarget) and target.name == name for target in TARGETS)
-    return is_field and any(group.heads[name].threshold is not None for group in model.labels if name in group.heads)
+    is_field = any(isinstance(target, FieldTarget) and target.name == name for target in training.targets)
+    heads = (group.heads[name] for group in training.model.labels if name in group.heads)
+    return is_field and any(head.threshold is not None for head in heads)
 
 
 def _keep(live: Model, record: Part | None, why: str) -> _Decision:

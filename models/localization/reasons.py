@@ -46,8 +46,13 @@ def reasons(search: Search, row: int) -> Iterator[Reason]:
 
 
 @shared
+def _product_terms(search: Search) -> set[str]:
+    return search.archive.product_terms(search.report)
+
+
+@shared
 def _identifiers(search: Search) -> dict[str, str]:
-    return phrases.identifiers(search.report, search.archive.product_terms(search.report))
+    return phrases.identifiers(search.report, _product_terms(search))
 
 
 @shared
@@ -89,4 +94,4 @@ def _phrase_in_name(search: Search, row: int) -> str:
 
 @shared
 def _phrases(search: Search) -> dict[tuple[str, str], str]:
-    return phrases.phrases(phrases.quotable_text(search.report), search.archive.product_terms(search.report))
+    return phrases.phrases(phrases.quotable_text(search.report), _product_terms(search))

@@ -43,10 +43,11 @@ class Report:
     @cached_property
     def key(self) -> str:
         """This hash of the report's text is its key in a cache. It starts with the `filing_key` of its issue."""
-        filed, as_filed = self.filed, filing_key(self.issue)
-        if not filed.comments and not self.form and _text_key(filed) == as_filed:
+        filed, text = self.filed, _text_key(self.filed)
+        as_filed = filing_key(self.issue) if self.issue.changes("summary", "description") else text
+        if not filed.comments and not self.form and text == as_filed:
             return as_filed
-        return f"{as_filed}-{_digest(_text_key(filed), *(c.text for c in filed.comments), str(sorted(self.form)))}"
+        return f"{as_filed}-{_digest(text, *(c.text for c in filed.comments), str(sorted(self.form)))}"
 
     @cached_property
     def whole_description(self) -> str:

@@ -46,11 +46,6 @@ def pairs(text: str) -> list[str]:
     return [f"{first}+{second}" for first, second in pairwise(stems)]
 
 
-def spellings_of(text: str) -> dict[str, str]:
-    """Maps each term that stands for a whole word of the text to that word as it was first written."""
-    return {found[-1]: word for word in reversed(words(text)) if len(word) > 2 and (found := terms_of(word))}
-
-
 def count_terms(text: str) -> dict[str, int]:
     counts: dict[str, int] = {}
     for word, count in Counter(words(text)).items():
