@@ -20,7 +20,7 @@ class Item:
     """
 
     in_report: Callable[[Report], object]
-    attachment: str  # matches the name or type of an attachment that supplies it
+    attachment: str  # matches the name, type or caption of an attachment that supplies it
     request: str = ""
 
 
@@ -43,8 +43,10 @@ _transcript = _pattern(
 )
 _quoted_error = _pattern(
     r"\w(?:exception|error)\b|\berror (?:code )?[a-z]{0,4}\d|\b(?:http|status|exit)(?: code)? [1-5]\d{0,2}\b"
-    r"|\b(?:error|exception|message|warning|says|prints|reads|fails with|failed)\b[^\n]{0,20}?"
+    r"|\b(?:error|exception|message|warning|says|prints|reads|stating|fails with|failed)\b[^\n]{0,20}?"
     r"(?::\s{1,4}\S|[\"“`]\w|\s'\w)"
+    r"|\b(?:error|exception|message|(?:stack|back)?trace|log)\b[^\n.:]{0,50}:[ \t]{0,4}\n\s{0,8}\S"
+    r"|(?-i:[a-z][A-Z][a-z]{1,30} Exception| [A-Z][a-z]{1,30} Exception)\b"
     r"|(?-i:\b(?:ERROR|FATAL|SEVERE|WARN)\b.{0,200}[a-z]|\bNPE\b|\bSIG[A-Z]{3,4}\b)"
     r"|\b(?:segmentation fault|permission denied|connection refused|no such file|command not found|errno)\b"
 )
@@ -52,14 +54,19 @@ _listed_steps = _pattern(
     r"(?:^|\s)1[.):]\s?\D(?s:.{1,600}?)\s2[.):]|^[ \t]{0,8}[-*] .{1,300}\n[ \t]{0,8}[-*] |\S ?[-=]> ?\w.{1,40}[-=]>"
 )
 _code = _pattern(r"[;{}][ \t]{0,8}$|\w\([^()\n]{0,200}\) ?[;{]|^[ \t]{0,20}(?:def|import|class|fn|func) \w|</\w{1,40}>")
+EXAMPLE = r"(?:project|sample|example|solution|test ?case|repro\w{0,10}|demo|sources|source (?:code|file)|zip)s?"
+EXAMPLE_FILE = rf"^(?!.*(?:screen|\blogs?\b|\.(?:png|jpe?g|gif)$)).*\b{EXAMPLE}\b"  # and no picture or log of one
+LOG = r"(?:log ?(?:file)?|(?:stack|back)?trace|dump)s?"
+ATTACHED = r"(?:attach\w{0,5}|enclosed)"
+HANDED_OVER = r"[^\n.]{0,40}\s{0,4}(?:attached|https?://)"
+CAPTION = re.compile(r"(?m)^Created (?:an )?attachment\b.{0,40}\n(.{1,200})")  # as Bugzilla writes it into the text
 _linked_example = _pattern(
-    r"\b(?:attach\w{0,5}|enclosed|see)\b[^\n.]{0,40}\b(?:project|sample|example|solution|test|repro\w{0,10}|program|app)\b"
-    r"|\b(?:project|sample|example|solution|test ?case|repro\w{0,10})\b[^\n.]{0,40}(?:attached|https?://)|\.zip\b"
+    rf"\b(?:{ATTACHED}|see)\b[^\n.]{{0,40}}\b(?:{EXAMPLE}|test|program|app)\b|\b{EXAMPLE}\b{HANDED_OVER}|\.zip\b"
     r"|\b(?:download|clone)\b[^\n]{0,80}https?://"
 )
 _attached_log = _pattern(
-    r"\b(?:attach\w{0,5}|enclosed|see)\b[^\n.]{0,40}\b(?:logs?|(?:stack|back)?trace|dump)\b"
-    r"|\b(?:logs?|(?:stack|back)?trace|dump)\b[^\n.]{0,40}(?:attached|https?://)"
+    rf"\b(?:{ATTACHED}|see)\b[^\n.]{{0,40}}\b{LOG}\b|\b{ATTACHED}\b[^\n.]{{0,20}}\berrors?\b"
+    rf"|\b(?:{LOG}|errors?|exceptions?)\b{HANDED_OVER}"
 )
 _speaks_of_failure = _pattern(
     r"\b(?:crash|fail|error|exception|hang|freez|froze|abort|panic|refus|reject|cannot|can.?t|unable|won.?t|stuck)"
@@ -76,7 +83,7 @@ ACTION = re.compile(
     r"(?im)(?:^|[.,;:] |\b(?:then|and|I|you|we|when|after) )"
     r"(add|build|call|change|choose|click|close|connect|creat|delet|drag|edit|enabl|disabl|enter|export|go to|import"
     r"|install|kill|launch|load|make|mov|open|past|press|put|remov|renam|restart|right.click|run|sav|scroll|select|send"
-    r"|set|start|switch|tap|typ)(?:e|e?d|ing)? (?!it\b)\w"
+    r"|set|start|switch|tap|typ)(?:e|e?d|ing)? (?!it\b|attachment\b)\w"
 )
 
 
@@ -119,12 +126,12 @@ ITEMS = {
     "stack_trace": Item(_traces, r"\.(?:log|crash|dmp)$|trace|stack"),
     "error_text": Item(
         _any(_traces, _quoted_error, _transcript, _attached_log, lambda report: report.failure_terms),
-        r"\.(?:log|txt|crash|dmp|out)$|trace|stack|log",
+        r"\.(?:txt|dmp|out)$|trace|stack|(?<!dia)log(?!in|o|ic)|crash|error|exception|output",
         "the exact error text, if there is one",
     ),
     "steps": Item(
         _any(_listed_steps, _transcript, _steps_under_a_heading, _steps_in_prose, _marked_up_list, _linked_example),
-        r"^video/|repro|\.(?:zip|gif)$",
+        rf"\bvideo\b|repro|\.gif$|{EXAMPLE_FILE}",
         "steps to reproduce",
     ),
     "names": Item(
@@ -134,7 +141,7 @@ ITEMS = {
     ),
     "code": Item(
         _any(_code, _transcript, _linked_example),
-        r"\.(?:zip|gz|tar|7z|java|cs|py|js|ts|go|rs|c|cpp|xml)$",
+        rf"{EXAMPLE_FILE}|\.(?:gz|tar|7z|java|cs|py|js|ts|go|rs|c|cpp|xml)$",
         "a small example that shows the problem",
     ),
     "test_case": Item(_test_case, r"test"),
@@ -146,6 +153,7 @@ ITEMS = {
 def items_held(report: Report) -> dict[str, bool]:
     """Tells for each item whether it is in the reporter's own words or in an attachment."""
     attached = [part for entry in report.filed.attachments for part in (entry.name, entry.content_type)]
+    attached += CAPTION.findall(report.whole_description[:LONGEST])
     return {
         name: bool(item.in_report(report) or any(re.search(item.attachment, part, re.IGNORECASE) for part in attached))
         for name, item in ITEMS.items()

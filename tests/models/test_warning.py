@@ -108,6 +108,16 @@ def test_a_transcript_is_steps_and_error_text(transcript):
         ("int x = 1;", {}, {"error"}),
         ("1. Open it\n2. Look at it", {"summary": "The icon is blurry"}, set()),
         ("", {"attachments": (Attachment("repro.zip", "application/zip", day(1)),)}, {"error"}),
+        ("", {"attachments": (Attachment("login-dialog.png", "image/png", day(1)),)}, {"steps", "error", "example"}),
+        ("Created attachment 12\nA sample that shows it\n\nIt just stops.", {}, {"error"}),
+        ("Created attachment 12 [details]\nBuild output\n\nIt just stops.", {}, {"steps", "example"}),
+        ("Created attachment 12\nScreenshot of my project\n\nIt just stops.", {}, {"steps", "error", "example"}),
+        ("Two small projects are attached.", {}, {"error"}),
+        ("Stack trace\n\nAttached", {}, {"steps", "example"}),
+        ("The error is at https://paste.example.org/1", {}, {"steps", "example"}),
+        ("I get this error as the editor starts up:\n\nThe licence has run out", {}, {"steps", "example"}),
+        ("It throws an Out Of Range Exception", {}, {"steps", "example"}),
+        ("An exception is thrown now and then.", {}, {"steps", "error", "example"}),
     ],
 )
 def test_only_what_is_lacking_is_asked_for(description, fields, expected):
