@@ -15,7 +15,7 @@ from scipy.special import logit
 from benchmarks.corpora import Corpus, open_corpus, parser, print_row
 from models import built_in, softmax
 from models.arrays import Array, best_first
-from models.calibration import CONSTANT, EITHER_WAY, Evidence, table
+from models.calibration import CALIBRATED, CONSTANT, EITHER_WAY, HELD, Evidence, table
 from models.duplicates import training as duplicates
 from models.duplicates.groups import duplicate_groups
 from models.duplicates.model import DuplicateModel
@@ -139,7 +139,9 @@ def pooled_claim(corpora: Sequence[Sequence[tuple[Evidence, bool]]]) -> dict[str
     names, membership = list(evidence[0]), np.eye(len(corpora)).repeat(list(map(len, corpora)), axis=0)
     rows = np.column_stack([table(evidence, names), membership])
     positive = [name not in EITHER_WAY for name in names] + [False] * len(corpora)
-    weights = softmax.fit_binary(rows, np.array(right), np.zeros(rows.shape[1]), 1, positive=positive)
+    is_given = np.array([name in CALIBRATED for name in names] + [False] * len(corpora))
+    start, penalties = is_given.astype(float), np.where(is_given, HELD, 1)
+    weights = softmax.fit_binary(rows, np.array(right), start, penalties, positive=positive)
     kept = np.append(weights[: len(names)], weights[len(names) :].mean())
     return dict(zip([*names, CONSTANT], kept.round(4).tolist(), strict=True))
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from models.arrays import Array, Weights
-from models.calibration import earned_threshold, has_record, recency, windows
+from models.calibration import HELD, earned_threshold, has_record, recency, windows
 from models.labels.classifiers import Classifier, Matrix
 from models.labels.target import Classes, Risk, Target
 from models.skill import CannotTrain, Skill, auc_skill, paired, validation_start
@@ -21,7 +21,6 @@ L2_PENALTY = 5
 # How quickly a head follows the latest rates: a half-life in examples, and an L2 penalty. A risk's latest examples are
 # the issues that were settled soonest, which are not typical, so it follows more slowly.
 PACE_OF_FIELDS, PACE_OF_RISKS = (100, 5), (200, 20)
-HELD = 1e4  # an L2 penalty that keeps a weight as it is
 RECENT = 500  # outcomes within which a component must have been used, or it counts as retired
 
 

@@ -92,6 +92,7 @@ def train_warning(cases: Sequence[tuple[Signs, bool]], precision: float) -> tupl
     if len(others) < FEWEST_EXAMPLES:
         raise CannotTrain(f"{len(others)} bugs that lack something were settled, and it takes {FEWEST_EXAMPLES}")
     evidence, needed = zip(*others, strict=True)
-    claim, forecasts = calibrate(BUILT_IN["warning_claim"], evidence, np.array(needed), precision, MOST_WARNED)
+    most = (MOST_WARNED * len(cases) - len(plain)) / len(others)
+    claim, forecasts = calibrate(BUILT_IN["warning_claim"], evidence, np.array(needed), precision, max(most, 0))
     model = WarningModel(claim, rule_record(BUILT_IN["rules"]["plainly_vague"], plain, precision))
     return model, auc_skill(forecasts, np.array(needed))
