@@ -15,7 +15,7 @@ from scipy.special import logit
 from benchmarks.corpora import Corpus, open_corpus, parser, print_row
 from models import built_in, softmax
 from models.arrays import Array, best_first
-from models.calibration import CALIBRATED, CONSTANT, EITHER_WAY, HELD, Evidence, table
+from models.calibration import CONSTANT, EITHER_WAY, Evidence, table
 from models.duplicates import training as duplicates
 from models.duplicates.groups import duplicate_groups
 from models.duplicates.model import DuplicateModel
@@ -129,8 +129,8 @@ def duplicate_cases(corpus: Corpus, with_encoder: bool) -> list[duplicates.Case]
     ]
 
 
-def pooled_claim(corpora: Sequence[Sequence[tuple[Evidence, bool]]]) -> dict[str, float]:
-    """Fits one claim's weights on the cases of all the corpora.
+def pooled_claim(corpora: Sequence[Sequence[tuple[Evidence, bool]]], given: str = "") -> dict[str, float]:
+    """Fits one claim's weights on the cases of all the corpora. The evidence that is `given` keeps the weight 1.
 
     Each corpus has a constant of its own, or whatever sets it apart would be taken for evidence. Their mean is kept.
     """
@@ -139,8 +139,8 @@ def pooled_claim(corpora: Sequence[Sequence[tuple[Evidence, bool]]]) -> dict[str
     names, membership = list(evidence[0]), np.eye(len(corpora)).repeat(list(map(len, corpora)), axis=0)
     rows = np.column_stack([table(evidence, names), membership])
     positive = [name not in EITHER_WAY for name in names] + [False] * len(corpora)
-    is_given = np.array([name in CALIBRATED for name in names] + [False] * len(corpora))
-    start, penalties = is_given.astype(float), np.where(is_given, HELD, 1)
+    is_given = np.array([name == given for name in names] + [False] * len(corpora))
+    start, penalties = is_given.astype(float), np.where(is_given, softmax.HELD, 1)
     weights = softmax.fit_binary(rows, np.array(right), start, penalties, positive=positive)
     kept = np.append(weights[: len(names)], weights[len(names) :].mean())
     return dict(zip([*names, CONSTANT], kept.round(4).tolist(), strict=True))
@@ -184,7 +184,7 @@ def fit_files_and_warning(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str,
         cases = [(signs, needed) for signs, needed in training.warning_cases() if signs.requests]
         warnings.append([(signs.evidence, needed) for signs, needed in cases if not signs.is_plainly_vague])
         plain += [needed for signs, needed in cases if signs.is_plainly_vague]
-    weights = {"files_claim": pooled_claim(files), "warning_claim": pooled_claim(warnings)}
+    weights = {"files_claim": pooled_claim(files), "warning_claim": pooled_claim(warnings, given="incomplete")}
     return weights, {"plainly_vague": rate("plainly vague", plain)}
 
 

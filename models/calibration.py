@@ -20,11 +20,7 @@ TOLERANCE = 0.05
 SHORTFALL = 0.15
 FEWEST_TO_JUDGE = 20
 L2_PENALTY = 5  # how firmly a project's weights are held to the built-in ones
-HELD = 1e4  # an L2 penalty that keeps a weight as it is
 CONSTANT = "constant"
-# The evidence that is itself a head's log odds, and counts just as it is. A head follows the latest rates on its own,
-# so to weigh it anew, or to favour the newest cases beside it, would correct the same drift twice.
-CALIBRATED = frozenset({"incomplete"})
 # The evidence that may count against a claim. All the rest can only speak for one, whatever else goes with it.
 EITHER_WAY = frozenset({CONSTANT, "substance", "developer"})
 
@@ -61,21 +57,22 @@ def rule_record(built_in: float, right: Sequence[bool], precision: float) -> Rul
 
 
 def calibrate(
-    prior: Mapping[str, float], cases: Sequence[Evidence], right: Array, precision: float, most: float = 1
+    prior: Mapping[str, float],
+    cases: Sequence[Evidence],
+    right: Array,
+    precision: float,
+    most: float = 1,
+    l2_penalty: float = L2_PENALTY,
 ) -> tuple[Calibrator, Array]:
     """Adjusts built-in weights to a project's cases, which are in filing order.
 
     It also gives each case's chance by weights that had seen only earlier windows. The threshold comes from those.
     """
     rows, start = table(cases, list(prior)), np.array(list(prior.values()), float)
-    positive = [name not in EITHER_WAY for name in prior]
-    penalties = np.array([HELD if name in CALIBRATED else L2_PENALTY for name in prior])
 
     def fitted(end: int) -> Array:
-        if not end:
-            return start
-        importance = recency(end, 0.5) if CALIBRATED.isdisjoint(prior) else None
-        return fit_binary(rows[:end], right[:end], start, penalties, importance, positive)
+        positive = [name not in EITHER_WAY for name in prior]
+        return fit_binary(rows[:end], right[:end], start, l2_penalty, recency(end, 0.5), positive) if end else start
 
     spans = windows(0, len(cases))
     forecasts, first = np.concatenate([expit(rows[a:b] @ fitted(a)) for a, b in spans]), spans[0][1]

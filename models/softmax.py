@@ -9,6 +9,8 @@ import numpy as np
 
 from models.arrays import Array
 
+HELD = 1e4  # an L2 penalty that keeps a weight as it is
+
 
 def fit(
     features: list[Array],

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import softmax
 
 from models.arrays import Array, Weights
-from models.calibration import HELD, earned_threshold, has_record, recency, windows
+from models.calibration import earned_threshold, has_record, recency, windows
 from models.labels.classifiers import Classifier, Matrix
 from models.labels.target import Classes, Risk, Target
 from models.skill import CannotTrain, Skill, auc_skill, paired, validation_start
-from models.softmax import fit
+from models.softmax import HELD, fit
 
 FEWEST_EXAMPLES = 40
 FEWEST_OF_A_CLASS = 3

@@ -20,6 +20,9 @@ from models.text.report import Report
 FEWEST_EXAMPLES = 20
 FEWEST_FIXES = 3  # with which someone counts as a developer of the project
 MOST_WARNED = 1 / 3  # of reports; a warning that most get tells none apart, however often it is right
+# The `incomplete` head trails each change of rate, which makes it look weaker in a replay than it is. So the built-in
+# weights take its log odds as they are, and a project's own are held to them more firmly than other claims' are.
+L2_PENALTY = 20
 USUAL_INCOMPLETE = 0.1  # stands in for a head that is not trained
 
 
@@ -92,7 +95,7 @@ def train_warning(cases: Sequence[tuple[Signs, bool]], precision: float) -> tupl
     if len(others) < FEWEST_EXAMPLES:
         raise CannotTrain(f"{len(others)} bugs that lack something were settled, and it takes {FEWEST_EXAMPLES}")
     evidence, needed = zip(*others, strict=True)
-    most = (MOST_WARNED * len(cases) - len(plain)) / len(others)
-    claim, forecasts = calibrate(BUILT_IN["warning_claim"], evidence, np.array(needed), precision, max(most, 0))
+    most = max(MOST_WARNED * len(cases) - len(plain), 0) / len(others)
+    claim, forecasts = calibrate(BUILT_IN["warning_claim"], evidence, np.array(needed), precision, most, L2_PENALTY)
     model = WarningModel(claim, rule_record(BUILT_IN["rules"]["plainly_vague"], plain, precision))
     return model, auc_skill(forecasts, np.array(needed))

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import logit
 
 from connectors.issue import Attachment
 from models.archive import Archive
@@ -166,13 +166,9 @@ def test_the_warning_learns_from_the_head_the_query_quality_and_the_movement():
     assert not model.assess(signs(0.6, query_quality=0.1, movement=0.9)).warn
 
 
-def test_the_heads_chance_counts_as_it_is_although_its_level_lagged_in_the_replay():
-    random = np.random.default_rng(0)
-    odds, lag = random.normal(-0.5, 0.8, 1000), np.repeat([0, 0.8, -0.8, 0.8, -0.8], 200)
-    needed = random.random(1000) < expit(odds)
-    model, _ = train_warning(list(zip(map(signs, expit(odds + lag)), needed, strict=True)), 0.65)
-    for chance in (0.15, 0.8):
-        assert model.assess(signs(chance)).chance == pytest.approx(chance, abs=0.05)
+def test_the_built_in_warning_passes_on_the_heads_odds_undiminished():
+    low, high = (logit(WarningModel.built_in(0.65).assess(signs(chance)).chance) for chance in (0.2, 0.8))
+    assert high - low == pytest.approx(logit(0.8) - logit(0.2), rel=0.05)
 
 
 def test_at_most_a_third_of_all_reports_are_warned_however_many_need_it():
