@@ -1,6 +1,8 @@
 """One issue that a report may duplicate, and the plain facts about how the two compare."""
 
+from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from math import log
 
 from connectors.issue import Issue
@@ -12,6 +14,8 @@ from models.text.tokens import words
 NEAR_COPY, VERBATIM = 0.8, 0.85  # cosines of two texts
 ALIKE_SUMMARY, SAME_SUMMARY = 0.6, 0.95
 FEWEST_WORDS = 8
+# A batch: the cosine of its texts, the time that it takes, and how many of its reports one person files.
+BATCH_LIKENESS, BATCH_TIME, FEWEST_OF_A_BATCH = 0.5, timedelta(days=3), 3
 LEAST_SHARE, LEAST_OPENING = 0.15, 0.15
 
 
@@ -46,6 +50,24 @@ class Candidate:
     def repeats_open_issue(self) -> bool:
         """Tells whether the report is an open one over again."""
         return self.original.state == "open" and any(map(self._is_repeated, self.members))
+
+    @property
+    def is_of_one_batch(self) -> bool:
+        """Tells whether both belong to a run of like reports, as from an audit, and so are alike by their template.
+
+        In an outage each person files once. Here someone files several, and so takes them for different bugs.
+        """
+        near, filed = self.near, self.near.report.filed
+        is_recent = [filed.created - issue.created <= BATCH_TIME for issue in near.issues]
+        batch = [n for n, recent in enumerate(is_recent) if recent and near.text[n] >= BATCH_LIKENESS]
+        different = {(issue.reporter, issue.summary) for issue in (filed, *(near.issues[n] for n in batch))}
+        filings = Counter(reporter for reporter, _ in different if reporter)
+        best = self.members[0]
+        return (
+            best in batch
+            and near.summary[best] < SAME_SUMMARY
+            and max(filings.values(), default=0) >= FEWEST_OF_A_BATCH
+        )
 
     @property
     def stands_out(self) -> bool:

@@ -93,7 +93,8 @@ class DuplicateModel:
         is_alike = bool(candidate.shares) or chance >= RELATED_CHANCE or candidate.stands_out
         related = is_alike and not is_vague and not candidate.is_known_to_differ
         is_copy = candidate.is_copy and not is_vague
-        return Duplicate(candidate.original, chance, likely and related, related, is_copy, candidate.shares)
+        is_claimed = likely and related and not candidate.is_of_one_batch
+        return Duplicate(candidate.original, chance, is_claimed, related, is_copy, candidate.shares)
 
 
 def _first_repeated(candidates: list[Candidate]) -> Candidate | None:

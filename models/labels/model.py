@@ -20,6 +20,7 @@ from models.text.tokens import terms_of
 
 SIMILAR = 0.25  # the least cosine of text or summary for an issue to be cited as alike
 TELLING = 0.04  # the least that words must add to a class's score to be given as a reason
+LONGEST_NAME = 60  # characters; a longer one, such as a mangled symbol, is not given as a reason
 RARE = log(100)  # the least IDF of a phrase's two words together: chance would put both in 1 report of 100
 LEAST_HINT, LEAST_HINT_RATIO = 0.3, 3  # the chance from which a change is hinted at, and its ratio to the usual rate
 
@@ -117,7 +118,8 @@ class LabelModel:
         names = identifiers(report, product).values() if isinstance(target, Categorical) else ()
         towards = head.classifier.weights[head.classes.index(name)] - head.classifier.weights.mean(axis=0)
         gains = {key: weight * towards[self.features.columns[key]] for key, weight in self.features.row(report).items()}
-        found = {word: sum(gains.get(term, 0) for term in terms_of(word)) for word in names}
+        readable = (word for word in names if len(word) <= LONGEST_NAME)
+        found = {word: sum(gains.get(term, 0) for term in terms_of(word)) for word in readable}
         for pair, phrase in phrases(report.summary, product).items():
             is_rare = sum(self.features.terms.get(term, 1) - 1 for term in pair) >= RARE
             if is_rare and all(gains.get(term, 0) > 0 for term in pair):

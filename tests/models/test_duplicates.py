@@ -1,3 +1,6 @@
+from dataclasses import replace
+from datetime import timedelta
+
 import pytest
 
 from connectors.sandbox.state import edited
@@ -52,6 +55,20 @@ def test_a_repeat_of_a_fixed_bug_may_be_a_regression_and_is_only_similar():
 def test_someone_who_sends_a_report_again_and_again_is_pointed_to_the_first_and_then_left_alone():
     copies = [issue(n, SUMMARY, TEXT, reporter="ann") for n in range(1, 5)]
     assert claimed(*copies[:3]) == ["1"] and claimed(*copies) == []
+
+
+def test_reports_of_one_persons_batch_are_only_similar_but_those_of_an_outage_are_duplicates():
+    def filed_by(*reporters, hours=1):
+        places = "in the toolbar", "under a tab", "on each sidebar", "at that menu"
+        return OTHERS + [
+            replace(issue(n, f"{SUMMARY} {place}", TEXT, reporter=who), created=day(400) + timedelta(hours=n * hours))
+            for n, (place, who) in enumerate(zip(places, reporters, strict=True), 1)
+        ]
+
+    audit = filed_by("ann", "ann", "ann", "bob")
+    assert not claimed(*audit) and found(*audit)[0].related
+    assert claimed(*filed_by("ann", "cy", "di", "bob")) == ["1"]
+    assert claimed(*filed_by("ann", "ann", "ann", "bob", hours=100)) == ["1"]
 
 
 def test_a_shared_version_dump_or_a_vague_report_is_not_enough():
