@@ -87,7 +87,7 @@ def settled_claims(ranked: Iterable[tuple[Case, list[Candidate]]]) -> Iterator[t
     repeated = set[str]()
     for case, candidates in ranked:
         best = next((each for each in candidates[:3] if not each.is_known_to_differ), None)
-        if not best or case.is_vague or (right := case.was_right(best)) is None:
+        if not best or case.is_vague or best.is_of_one_batch or (right := case.was_right(best)) is None:
             continue
         if best.is_copy and case.near.report.summary in repeated:
             continue
