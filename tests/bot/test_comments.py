@@ -96,6 +96,20 @@ def test_a_denied_crash_does_not_raise_the_severity(trained):
     assert crash["severity"]["severe"] > 0.3 > 0.1 > denied["severity"]["severe"] and "severity" not in denied["advice"]
 
 
+@pytest.mark.parametrize(
+    ("name", "is_given"),
+    [
+        ("flushSpoolerToner", True),
+        ("_ZN8Printing17SpoolerTonerQueue20flushDuplexPaperTrayEP9WatermarkRKSt6vector", False),
+    ],
+)
+def test_the_reason_for_a_component_is_an_identifier_that_a_person_can_read(trained, name, is_given):
+    text = f"In printing, resize the booklet. The spooler keeps the old paper after {name} is called."
+    bug = trained.sandbox.file("Booklets come out of the wrong tray", text, **DEFAULTS)
+    comment = rewritten(trained, bug, component={"examples": ()}).text
+    assert "Component: Printing" in comment and (f'because of "{name}"' in comment) == is_given
+
+
 def test_an_unfilled_form_is_vague_once_the_form_has_been_learnt(trained):
     form = "Which widget misbehaves? (name the toolbar, dialog or panel)\n{}\nPaste the diagnostics from the gear menu"
     for bug in list(trained.sandbox.issues.values())[-20:]:
