@@ -11,11 +11,13 @@ Markup = Literal["plain", "wiki", "adf"]
 # The fields that people change during triage. Their final values must not pass for the values as filed.
 TEXT_FIELDS = ("kind", "severity", "priority", "op_sys", "platform", "assignee", "whiteboard")
 LIST_FIELDS = ("components", "versions", "keywords")
-NOT_BUGS = frozenset(
-    {"enhancement", "task", "sub-task", "subtask", "story", "epic", "improvement", "new feature", "feature", "wish"}
-    | {"test", "question", "documentation", "initiative", "spike", "dependency upgrade", "service request"}
-    | {"service request with approvals", "change", "post-incident review"}
+# Teams make up all kinds of types for planned work, so a type counts as a bug only if its name says so.
+BUG_TYPE = re.compile(
+    r"(?i)\b(?:bug|defect|fault|failure|error|crash|regression|incident|outage|problem|vulnerability|security"
+    r"|issue|ticket|fehler|bogue|anomalie|errore|erro|defecto|defeito|fout|fejl|feil|bugg|virhe|błąd|chyba"
+    r"|hiba|hata|ошибка|баг|バグ|버그|缺陷|故障)s?(?:[ -]?(?:report|fix|sub-?task)| ?\(.{1,40}\))?$"  # noqa: RUF001
 )
+WISH_SEVERITIES = frozenset({"enhancement", "improvement", "feature", "new feature", "wish", "task", "question"})
 INVALID = frozenset({"invalid", "spam", "not a bug", "notabug"})
 FIXED = frozenset({"fixed", "done", "resolved", "implemented", "complete", "completed", "errata"})
 # How a bug that only gathers other bugs is marked: by a keyword, in its summary, or in its first sentence.
@@ -115,7 +117,7 @@ class Issue:
             or TRACKING_SUMMARY.search(self.summary[:300].strip())
             or TRACKING_OPENING.match(self.description)
         )
-        return self.is_bug and self.severity.lower() not in NOT_BUGS and not is_tracking
+        return self.is_bug and self.severity.lower() not in WISH_SEVERITIES and not is_tracking
 
     @property
     def is_fixed(self) -> bool:
@@ -142,8 +144,8 @@ class Issue:
 
 
 def is_bug_type(name: str) -> bool:
-    """Tells whether issues of this type are bugs. Jira Service Management's own types start with "[System]"."""
-    return name.lower().removeprefix("[system] ") not in NOT_BUGS
+    """Tells whether issues of this type are bugs. Where a tracker has no types, all are."""
+    return not name or bool(BUG_TYPE.search(name))
 
 
 def rewind(issue: Issue, moment: datetime | None = None) -> Issue:

@@ -83,6 +83,9 @@ def _mappings(project: Project) -> Results:
     if live.resolutions and not config.fixed_resolutions and FIXED.isdisjoint(map(str.lower, live.resolutions)):
         choices = one_line(", ".join(live.resolutions))
         results.append(("warning", f"no resolution is known to mean fixed: set `fixed_resolutions` from {choices}"))
+    if stored and not any(issue.is_bug for issue in stored):
+        choices = one_line(", ".join(live.kinds))
+        results.append(("warning", f"no stored issue is taken for a bug: set `issue_types` from {choices}"))
     severity_field = project.feed.tracker_config.severity_field
     if severity_field and not live.severities:
         hint = nearest(severity_field, [*live.custom_fields, *live.custom_fields.values()])

@@ -130,6 +130,16 @@ def test_a_projects_own_types_and_resolutions_can_be_named(install):
     ]
 
 
+def test_doctor_says_when_no_type_is_taken_for_a_bug(install):
+    bot = install("jira-dc", bugs=3)
+    for issue in list(bot.sandbox.issues.values()):
+        bot.sandbox.add(replace(issue, kind="Gremlin"))
+    bot("sync")
+    assert "set `issue_types` from" in verdicts(bot)["mappings"][1]
+    bot.configure(issue_types=["Gremlin"])
+    assert "issue_types" not in verdicts(bot)["mappings"][1]
+
+
 def test_a_filter_limits_what_is_stored_and_commented_on_and_can_be_changed(install, dialect):
     bot = install(dialect, bugs=20)
     wanted = {id for id, issue in bot.sandbox.issues.items() if issue.components == ("Editor",)}

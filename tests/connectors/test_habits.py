@@ -4,7 +4,7 @@ import pytest
 
 from connectors.detect import detect
 from connectors.errors import Unreadable
-from connectors.issue import rewind
+from connectors.issue import is_bug_type, rewind
 from connectors.jira.parse import parse_issue
 from connectors.sandbox.server import SandboxServer
 from connectors.sandbox.state import Sandbox
@@ -105,3 +105,9 @@ def test_a_bugzilla_without_url_rewriting_is_found_and_read(server, path):
     server.sandbox.add(issue(1))
     tracker = client(server, url=server.url + path)
     assert detect(server.url + path).url == server.url and tracker.read("1") and tracker.anyone_may_read("1")
+
+
+def test_a_type_is_a_bug_only_if_it_is_named_for_a_fault():
+    bugs = "Bug", "defect", "Production Bug", "Bug report", "Bug (sub-task)", "[System] Incident", "Fehler", "バグ", ""
+    others = "Use Case", "Research", "Technical Debt", "Aufgabe", "Debug", "Bug Bash", "[System] Post-incident review"
+    assert [name for name in bugs + others if is_bug_type(name)] == list(bugs)
