@@ -11,7 +11,6 @@ import numpy as np
 
 from connectors.git.links import fixing_commits
 from connectors.issue import Issue
-from models.calibration import calibrate
 from models.duplicates.groups import duplicate_groups
 from models.duplicates.neighbours import Neighbours, find_neighbours
 from models.duplicates.training import Case, train_duplicates
@@ -27,9 +26,10 @@ from models.labels.standard import INCOMPLETE
 from models.labels.target import Classes, Target
 from models.labels.training import LabelTraining
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
-from models.localization.locator import train_locator, untrained
-from models.localization.replay import ReplayedRanking, replay_rankings
+from models.localization.locator import untrained
+from models.localization.replay import ReplayedRanking
 from models.localization.search import LISTED, Search
+from models.localization.training import learn_to_locate
 from models.model import Knowledge, Model
 from models.progress import Mapper, Progress
 from models.quality.model import train_quality
@@ -37,7 +37,7 @@ from models.quality.replay import WarningReplay
 from models.quality.substance import substance
 from models.quality.warning import Signs, train_warning
 from models.settings import ModelSettings
-from models.skill import FEWEST_CASES, CannotTrain, Skill, paired, validation_start
+from models.skill import FEWEST_CASES, CannotTrain, Skill
 from models.text.report import Report
 
 MOST_FIXES = 1000  # the newest ones
@@ -77,20 +77,15 @@ class Training:
     def learn_files(self) -> None:
         """Trains the file ranker, and then its claim and query quality on rankings of bugs that it had not seen."""
         try:
-            fixed_at = {bug.report.filed.id: bug.first_fix for bug in self.bugs}
-            self._locators = train_locator(self.settings.technique, self._searches("Learning to rank files"), fixed_at)
+            learnt = learn_to_locate(self._searches, self.bugs, self.settings)
         except CannotTrain as reason:
             self.untrained |= dict.fromkeys((FILES, QUERY_QUALITY), str(reason))
             return
-        replayed = self.replayed = replay_rankings(self._searches("Measuring query quality"), self._locators)
-        validating = 1 / np.array([[each.rank, each.bm25_rank] for each in replayed[validation_start(len(replayed)) :]])
-        self.skills[FILES], self.examples[FILES] = paired("MRR", *validating.T), len(replayed)
+        self._locators, self.replayed = learnt.locators, learnt.replayed
+        self.skills[FILES], self.examples[FILES] = learnt.skill, len(learnt.replayed)
+        self.model = replace(self.model, locator=learnt.locators.locator)
 
-        listed, claim = [each for each in replayed if each.features], self.model.locator.claim
-        if listed:
-            right = np.array([each.claim_is_right for each in listed])
-            claim, _ = calibrate(claim.weights, [each.claim for each in listed], right, self.settings.precision)
-        self.model = replace(self.model, locator=replace(self._locators.locator, claim=claim))
+        listed = [each for each in learnt.replayed if each.features]
         try:
             found = np.array([each.rank <= LISTED for each in listed])
             quality, self.skills[QUERY_QUALITY] = train_quality([each.features for each in listed], found)

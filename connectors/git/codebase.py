@@ -1,4 +1,4 @@
-"""Presents a project's repositories as one body of source files with one history."""
+"""Presents a project's repositories as one body of handwritten files with one history."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,13 +13,13 @@ from pydantic_core import from_json
 from connectors.cache import Cache, cached
 from connectors.errors import RepositoryError
 from connectors.git.repository import FileEdit, Repository
-from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_source
+from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_indexed
 
 Revision = tuple[str, ...]  # a commit for each repository
 
 
 class LandedCommit(NamedTuple):
-    """A commit other than a merge, with its edits of source files.
+    """A commit other than a merge, with its edits of handwritten files.
 
     `time` is its commit date, and `landed` is when it reached the main line, from which moment the bot may use it. Both
     are in epoch seconds.
@@ -34,7 +34,7 @@ class LandedCommit(NamedTuple):
 
 
 class Codebase:
-    """The source files and commits of a project's repositories, apart from the paths that match `excludes`.
+    """The handwritten files and commits of a project's repositories, apart from the paths that match `excludes`.
 
     With several repositories, each path starts with its repository's name.
     """
@@ -59,7 +59,7 @@ class Codebase:
         return tuple(repository.commit_at(time) for repository in self.repositories.values())
 
     def difference(self, old: Revision | None, new: Revision) -> Iterator[FileEdit]:
-        """Gives the source files that differ between two revisions. With no `old`, that is every file of `new`."""
+        """Gives the handwritten files that differ between two revisions. With no `old`, that is every file of `new`."""
         pairs = zip(self.repositories.items(), old or [""] * len(new), new, strict=True)
         for (name, repository), before, after in pairs:
             if before != after:
@@ -106,7 +106,7 @@ class Codebase:
                 yield commit.id, json.dumps(commit._replace(edits=self._sources(name, commit.edits))).encode()
 
         unseen = (landing.id for landing in landings if (name, landing.id) not in self._commits)
-        kind = f"commit-1-{crc32(repr((self._prefix(name), self._excludes)).encode())}"
+        kind = f"commit-2-{crc32(repr((self._prefix(name), self._excludes)).encode())}"
         records = cached(self._cache, kind, unseen, read)
         for id, landed, _ in landings:
             if id in records:
@@ -119,7 +119,7 @@ class Codebase:
 
 
 def _is_wanted(excludes: Sequence[str], path: str) -> bool:
-    return is_source(path) and not any(fnmatch(path, glob) for glob in excludes)
+    return is_indexed(path) and not any(fnmatch(path, glob) for glob in excludes)
 
 
 def _take(repository: Repository, pending: dict[str, None]) -> Iterator[tuple[str, str]]:

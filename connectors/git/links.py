@@ -12,10 +12,11 @@ from zlib import crc32
 
 from connectors.cache import Cache, Memo
 from connectors.git.codebase import LandedCommit
+from connectors.git.sources import main_files
 from connectors.issue import Issue
 from connectors.kind import TrackerKind
 
-# A commit that changes more source files, or names more issues, is a clean-up or a release and no one bug's fix.
+# A commit that is about more files, or names more issues, is a clean-up or a release and no one bug's fix.
 MOST_FILES = 30
 MOST_ISSUES = 3
 LATEST_FOLLOW_UP = 365 * 86_400  # seconds after an issue was resolved
@@ -117,7 +118,7 @@ class _Commits:
             is_revert, named = json.loads(reading) if reading else (False, ())
             if is_revert:
                 self.reverted |= {id[:SHORT_ID]: self.reverted.get(id[:SHORT_ID], commit.landed) for id in named}
-            elif 0 < len(commit.edits) <= MOST_FILES and len(named) <= MOST_ISSUES:
+            elif len(named) <= MOST_ISSUES and 0 < len(main_files([edit.path for edit in commit.edits])) <= MOST_FILES:
                 self.by_short_id[commit.id[:SHORT_ID]].append(commit)
                 self.mentioned += [(commit, key) for key in named]
 

@@ -53,15 +53,19 @@ class Bags:
     def load(self, paths: Mapping[str, str]) -> list[Bag | None]:
         """Returns a bag for each entry of `paths`, which maps a blob to its path.
 
-        None stands for a file that is not handwritten source.
+        None stands for a file that is not handwritten text.
         """
 
         def analyse(blobs: list[str]) -> Iterator[tuple[str, bytes]]:
-            return ((blob, _pack(self._analysis(paths[blob], text))) for blob, text in self._code.read(blobs))
+            unread = dict.fromkeys(blobs, b"")
+            for blob, text in self._code.read(blobs):
+                del unread[blob]
+                yield blob, _pack(self._analysis(paths[blob], text))
+            yield from unread.items()  # so that these are not read again
 
         missing = [blob for blob in paths if blob not in self._loaded]
         packed = cached(self._cache, self._name, missing, analyse)
-        self._loaded |= {blob: self._unpack(packed[blob]) if blob in packed else None for blob in missing}
+        self._loaded |= {blob: self._unpack(packed[blob]) if packed[blob] else None for blob in missing}
         return [self._loaded[blob] for blob in paths]
 
     def forget(self, blob: str) -> None:
