@@ -1,7 +1,7 @@
 """Defines an issue with its history, the same for every tracker, and rewinds it to an earlier moment."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
@@ -69,6 +69,15 @@ class Attachment:
 
 
 @dataclass(frozen=True, slots=True)
+class Person:
+    """What a tracker's user record says of an account."""
+
+    account: str  # as issues name it: a Bugzilla login, a Data Center user key or a Cloud account id
+    name: str = ""  # the display name, which is empty if it is unknown
+    active: bool = True  # unless the tracker says that the account is disabled
+
+
+@dataclass(frozen=True, slots=True)
 class Issue:
     """A bug report or other issue, as a tracker or an export file last showed it.
 
@@ -104,6 +113,7 @@ class Issue:
     history: tuple[Change, ...] | None = None
     programs: tuple[str, ...] = ()  # the accounts on it that the tracker's user records show not to be people
     asked_reporter: datetime | None = None  # when a needinfo status or flag first asked its reporter for more
+    people: tuple[Person, ...] = ()  # those on it whose user records came with it, as they stood when it was read
 
     @property
     def is_bug(self) -> bool:
@@ -148,6 +158,12 @@ def is_bug_type(name: str) -> bool:
     return not name or bool(BUG_TYPE.search(name))
 
 
+def people_of(records: Iterable[Person]) -> tuple[Person, ...]:
+    """Gives the value for `Issue.people`: one record for each account, and none that only repeats the account."""
+    telling = {each.account: each for each in records if each.account and (each.name or not each.active)}
+    return tuple(telling[account] for account in sorted(telling))
+
+
 def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
     """Gives the issue as it stood at `moment` or, without one, as it was filed.
 
@@ -167,6 +183,10 @@ def rewind(issue: Issue, moment: datetime | None = None) -> Issue:
         values["asked_reporter"] = None
     if moment is None or issue.updated > moment:
         values["updated"] = max([issue.created, *(c.when for c in kept), *(c.created for c in comments)])
+    if issue.people:  # or they would show who came to the issue later
+        present = {issue.reporter, values.get("assignee", issue.assignee), *(comment.author for comment in comments)}
+        present.update(change.who for change in kept)
+        values["people"] = tuple(person for person in issue.people if person.account in present)
     return replace(
         issue, **values, comments=comments, attachments=attachments, history=None if issue.history is None else kept
     )

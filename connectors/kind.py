@@ -59,6 +59,9 @@ class TrackerKind(ABC):
     edit_permission: str = "the right to edit issues"
     """What the bot's account needs for `apply` rules, as `bot doctor` names it."""
 
+    assign_permission: str = "the right to assign issues"
+    """What it needs instead for a rule that assigns."""
+
     @property
     def title(self) -> str:
         """The product's name as messages spell it."""

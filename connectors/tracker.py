@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from typing import Any, Literal, Protocol
 
 from connectors.errors import Refused, ServerFault, Unreadable
-from connectors.issue import Comment, Issue
+from connectors.issue import Comment, Issue, Person
 
 Json = dict[str, Any]
 # What reading a record of the wrong shape raises.
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError, RecursionError)
 # The `Issue` attributes that an `Edit` can fill.
-FILLABLE = ("components", "severity", "priority")
+FILLABLE = ("components", "severity", "priority", "assignee")
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,15 @@ class Rights:
 
     comment: bool | None
     edit: bool | None
+    assign: bool | None
 
 
 @dataclass(frozen=True)
 class Edit:
     """A change that the bot makes to an issue.
 
-    `fields` maps blank `FILLABLE` attributes to their new values. `tags` are added as Jira labels or Bugzilla
-    whiteboard tags.
+    `fields` maps blank `FILLABLE` attributes to their new values; that of "assignee" is an account. `tags` are added
+    as Jira labels or Bugzilla whiteboard tags.
     """
 
     fields: dict[str, str]
@@ -80,6 +81,12 @@ class Edit:
 
     def __bool__(self) -> bool:
         return bool(self.fields or self.tags)
+
+    def steps(self) -> list[Edit]:
+        """Splits it into edits that a tracker makes or refuses as a whole. An assignment is one by itself, and last."""
+        others = {name: value for name, value in self.fields.items() if name != "assignee"}
+        assignment = {name: value for name, value in self.fields.items() if name == "assignee"}
+        return [step for step in (Edit(others, self.tags), Edit(assignment, ())) if step]
 
 
 @dataclass(frozen=True)
@@ -135,6 +142,16 @@ class Tracker(Protocol):
 
     def choices(self) -> Choices: ...
 
+    def assignable(self, issue: Issue, account: str) -> Person | None:
+        """Gives the account's record as it is now, or None if it is gone, is disabled or cannot take the issue.
+
+        Where the bot may not ask who can take an issue, any active account passes. Where it may not even read the
+        account's record, this raises `Refused`, which says nothing about the account.
+        """
+
+    def default_assignee(self, issue: Issue) -> str:
+        """Gives the assignee that stands for nobody on this issue: on Bugzilla its component's default, or else ""."""
+
     def is_own(self, account: str) -> bool:
         """Tells whether `account` is the one that the bot is signed in as."""
 
@@ -148,7 +165,10 @@ class Tracker(Protocol):
         """Adds a comment to an issue, and gives the comment's id. It sends one request, which is never repeated."""
 
     def edit(self, issue: Issue, edit: Edit) -> None:
-        """Fills an issue's fields and adds its tags. It sends one request, which is never repeated."""
+        """Fills an issue's fields and adds its tags, with one write for each of the edit's `steps`, never repeated.
+
+        A caller that must know what was changed before a refusal passes one step at a time.
+        """
 
 
 def moment(text: str) -> datetime:

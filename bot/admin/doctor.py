@@ -11,6 +11,7 @@ from bot.intake.identity import check_in
 from bot.intake.pauses import backing_off
 from bot.mapping import mapped_targets, unmapped
 from bot.project import Project
+from bot.suggestions.registry import CLAIMS
 from connectors.errors import InputError, nearest
 from connectors.git.links import fixing_commits
 from connectors.issue import FIXED
@@ -62,8 +63,12 @@ def _permission(project: Project) -> Results:
         yield "failure" if config.post else "warning", "the account may not comment: grant it Add Comments"
     else:
         yield "ok", "the account may comment" + ("" if config.post else ", once `post = true`")
-    if config.apply and not rights.edit:
-        yield "failure", f"`apply` needs more: grant the account {project.feed.kind.edit_permission}"
+    kind = project.feed.kind
+    assigning = [rule for rule in config.apply if not rule.tag and CLAIMS[rule.on].fills == "assignee"]
+    lacking = [kind.edit_permission] if len(config.apply) > len(assigning) and not rights.edit else []
+    lacking += [kind.assign_permission] if assigning and not rights.assign else []
+    for permission in dict.fromkeys(lacking):
+        yield "failure", f"`apply` needs more: grant the account {permission}"
 
 
 def _mappings(project: Project) -> Results:

@@ -171,12 +171,16 @@ class Lifecycle:
 
     def _apply(self, issue: Issue, edit: Edit) -> Edit:
         """Makes the edit, and gives what was changed. After an unclear outcome the entry stays EDITING."""
-        try:
-            self._tracker.edit(issue, edit)
-        except Refused as error:
-            log.warning("projects.%s.apply: %s was not changed: %s", self._project.name, issue.key, error)
-            return Edit({}, ())
-        return edit
+        made = Edit({}, ())
+        for step in edit.steps():
+            try:
+                self._tracker.edit(issue, step)
+            except Refused as error:
+                undone = "assigned" if "assignee" in step.fields else "changed"
+                log.warning("projects.%s.apply: %s was not %s: %s", self._project.name, issue.key, undone, error)
+            else:
+                made = Edit(made.fields | step.fields, made.tags + step.tags)
+        return made
 
     def _record(self, issue_id: str, comment: BotComment) -> None:
         filled = comment.edit.fields if self._config.post else {}

@@ -43,24 +43,26 @@ def without_own_work(issue: Issue, accounts: Collection[str], applies: bool = Fa
 def _without_changes_by(bots: Collection[str], issue: Issue) -> Issue:
     if not bots or not issue.history:
         return issue
-    standing: dict[str, str] = {}  # the bot's values that nobody has changed yet
+    standing: dict[str, Change] = {}  # the bot's changes whose values nobody has changed yet
     history = []
     for change in issue.history:
         if change.who.lower() in bots and _fills(change):
-            standing[change.field] = change.added
-        elif change.removed and standing.get(change.field) == change.removed:
-            del standing[change.field]
-            history.append(replace(change, removed=""))
+            standing[change.field] = change
+        elif change.removed and change.field in standing and standing[change.field].added == change.removed:
+            history.append(replace(change, removed=standing.pop(change.field).removed))
         else:
             history.append(change)
+    added_component = standing["components"].added if "components" in standing else None
     return replace(
         issue,
         history=tuple(history),
         severity="" if "severity" in standing else issue.severity,
         priority="" if "priority" in standing else issue.priority,
-        components=tuple(name for name in issue.components if name != standing.get("components")),
+        components=tuple(name for name in issue.components if name != added_component),
+        assignee=standing["assignee"].removed if "assignee" in standing else issue.assignee,
     )
 
 
 def _fills(change: Change) -> bool:
-    return change.field in FILLABLE and not change.removed
+    """Tells whether it is a change that the bot could make. On Bugzilla an assignment replaces the default assignee."""
+    return change.field in FILLABLE and (not change.removed or change.field == "assignee")

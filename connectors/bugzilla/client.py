@@ -5,17 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from connectors.bugzilla.parse import FIELDS, UNSET, parse_bug
-from connectors.bugzilla.rest import Deleted, Rest
+from connectors.bugzilla.parse import FIELDS, ROLES, UNSET, parse_bug, person
+from connectors.bugzilla.rest import Deleted, Rest, UnknownName
 from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable, nearest
-from connectors.issue import Comment, Issue
+from connectors.issue import Comment, Issue, Person
 from connectors.note import MARKER
 from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
 from connectors.transport import read_anonymously
 
 BATCH = 100  # more ids than this can overrun a server's limit on URL length
 LISTING_PAGE = 1000
-WANTED = ",".join([*FIELDS, "id,creator,creation_time,last_change_time,status,is_open,dupe_of,groups"])
+USER_RECORDS = [f"{role}_detail" for role in ROLES]
+WANTED = ",".join([*FIELDS, *USER_RECORDS, "id,creator,creation_time,last_change_time,status,is_open,dupe_of,groups"])
 
 
 class BugzillaTracker:
@@ -69,10 +70,10 @@ class BugzillaTracker:
         Whoever is signed in may comment, unless the product has a group for that, which the API does not show.
         """
         if not self.signed_in:
-            return Rights(False, False)
+            return Rights(False, False, False)
         users = self._rest.get("user", names=self.site.user, include_fields="groups")["users"] if self.site.user else []
         may_edit = any(group["name"] == "editbugs" for user in users for group in user.get("groups", ()))
-        return Rights(comment=True, edit=may_edit or None)
+        return Rights(comment=True, edit=may_edit or None, assign=may_edit or None)
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = {"last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
@@ -118,6 +119,20 @@ class BugzillaTracker:
         severities = self._active_values(self.site.severity_field or "bug_severity")
         return Choices(self._active_components(), severities, self._active_values("priority"))
 
+    def assignable(self, issue: Issue, account: str) -> Person | None:
+        """Goes by the account's record alone, as Bugzilla has no call that tells who can take a bug."""
+        if not self.signed_in:
+            raise Refused("Bugzilla tells only those who are signed in whether an account is disabled")
+        try:
+            users = self._rest.get("user", names=account, include_fields="name,real_name,can_login")["users"]
+        except UnknownName:
+            return None
+        return next((found for user in users if (found := person(account, user)).active), None)
+
+    def default_assignee(self, issue: Issue) -> str:
+        defaults = (each.get("default_assigned_to") for each in self._components if each["name"] in issue.components)
+        return next(defaults, None) or ""
+
     def is_own(self, account: str) -> bool:
         """Tells whether `account` is the bot's. Without the `user` setting, the tracker is asked about each login."""
         if self.signed_in and not self.account and account not in self._others:
@@ -139,10 +154,12 @@ class BugzillaTracker:
 
     def edit(self, issue: Issue, edit: Edit) -> None:
         names = {"severity": self.site.severity_field or "severity", "priority": "priority", "components": "component"}
-        body = {names[field]: value for field, value in edit.fields.items()}
-        if edit.tags:
-            body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in edit.tags)
-        self._rest.update_bug(int(issue.id), body)
+        names["assignee"] = "assigned_to"
+        for step in edit.steps():
+            body = {names[field]: value for field, value in step.fields.items()}
+            if step.tags:
+                body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in step.tags)
+            self._rest.update_bug(int(issue.id), body)
 
     def _check_product(self) -> None:
         """Checks that the product and the configured components exist, and adopts the tracker's spelling of them.

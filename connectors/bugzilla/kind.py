@@ -29,7 +29,7 @@ class Bugzilla(TrackerKind):
     """The kind for Bugzilla 5 and its forks, such as Mozilla's and Red Hat's."""
 
     name = "bugzilla"
-    edit_permission = "editbugs"
+    edit_permission = assign_permission = "editbugs"
     orders_severities = True
     # Mozilla's Bugzilla bans an address for an hour and starts the hour again at each request, so only a longer
     # silence ends a ban.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import zip_longest
 
-from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue
+from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue, Person, people_of
 from connectors.tracker import Json, moment
 
 # From Bugzilla's name for a field to the `Issue` attribute.
@@ -26,6 +26,7 @@ FIELDS = {
 }
 OLD_NAMES = {"short_desc": "summary", "bug_severity": "severity", "bug_status": "status", "rep_platform": "platform"}
 OLD_NAMES |= {"status_whiteboard": "whiteboard"}
+ROLES = ("creator", "assigned_to")  # each comes with a user record, under its name and "_detail"
 UNSET = ("---", "--", "unspecified", "n/a")
 CLOSED = ("RESOLVED", "VERIFIED", "CLOSED")
 DUPLICATE_NOTICE = re.compile(r"\*\*\* (?:This bug|Bug \d+) has been marked as a duplicate of [\w ]+\.? \*\*\*")
@@ -70,7 +71,13 @@ def parse_bug(bug: Json, severity_field: str = "") -> Issue:
         attachments=tuple(_attachment(a) for a in bug.get("attachments") or () if not a.get("is_private")),
         history=None if history is None else tuple(_changes(history, severity_field)),
         asked_reporter=_asked_reporter(bug),
+        people=people_of(person(_value(bug.get(role)), bug.get(f"{role}_detail") or {}) for role in ROLES),
     )
+
+
+def person(login: str, user: Json) -> Person:
+    """Parses a user's record. Only the call for users, and only when signed in, says whether they can log in."""
+    return Person(login, _value(user.get("real_name")).strip(), bool(user.get("can_login", True)))
 
 
 def _asked_reporter(bug: Json) -> datetime | None:

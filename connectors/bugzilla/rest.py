@@ -17,11 +17,15 @@ AUTH_BY_DOMAIN = {".mozilla.org": "header", ".redhat.com": "bearer"}
 STATUSES_WITH_AN_ERROR_CODE = (400, 401, 404)
 # Bugzilla's own error codes
 BAD_LOGIN = (300, 301, 305, 306, 307, 410)
-NO_SUCH_BUG, UNSEEN = 101, (100, 102)
+NO_SUCH_BUG, NO_SUCH_NAME, UNSEEN = 101, 51, (100, 102)
 
 
 class Deleted(Hidden):
     """Bugzilla says that the bug does not exist, rather than that this account may not see it."""
+
+
+class UnknownName(Refused):
+    """Bugzilla has no user, component or other such thing by the name that it was given."""
 
 
 class _Session(requests.Session):
@@ -141,4 +145,6 @@ def _failure_by_code(code: int, message: str) -> TrackerError:
         return ServerFault(message)
     if code == NO_SUCH_BUG:
         return Deleted(message)
+    if code == NO_SUCH_NAME:
+        return UnknownName(message)
     return Hidden(message) if code in UNSEEN else Refused(message)

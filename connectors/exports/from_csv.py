@@ -158,11 +158,18 @@ def _bug(row: _Row) -> Json:
         "status": row["status"].upper(),
         "component": row["components"],
         "creator": row["reporter"],
+        "creator_detail": {"real_name": row["reporterrealname"]},
         "assigned_to": row["assignee"],
+        "assigned_to_detail": {"real_name": row["assigneerealname"] or row["assignedtorealname"]},
         "op_sys": row["os"],
         "platform": row["hardware"],
         "keywords": row["keywords"].split(", "),
     }
+
+
+def _user(row: _Row, role: str) -> Json:
+    """Reads a Jira user. Cloud gives the display name beside a column of ids, and Data Center only the login."""
+    return {"name": row[f"{role}id"], "displayName": row[role]} if row[f"{role}id"] else {"name": row[role]}
 
 
 def _issue(row: _Row, severity_field: str) -> Json:
@@ -175,8 +182,8 @@ def _issue(row: _Row, severity_field: str) -> Json:
         "status": {"name": row["status"], **category},
         "resolution": "" if row["resolution"].lower() == "unresolved" else row["resolution"],
         "security": row["securitylevel"],
-        "reporter": {"name": row["reporterid"] or row["reporter"]},
-        "assignee": {"name": row["assigneeid"] or row["assignee"]},
+        "reporter": _user(row, "reporter"),
+        "assignee": _user(row, "assignee"),
         "components": row.cells.get("components"),
         "versions": row.cells.get("affectsversions"),
         "labels": row.cells.get("labels"),

@@ -10,6 +10,7 @@ from xml.parsers.expat import ErrorString
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
+from connectors.bugzilla.parse import ROLES
 from connectors.errors import InputError
 from connectors.exports.contents import Contents
 from connectors.exports.dates import iso_time
@@ -129,6 +130,11 @@ def _bug(bug: Element, options: Options) -> Json:
         "last_change_time": bug.findtext("delta_ts") and time(bug, "delta_ts"),
         "keywords": (bug.findtext("keywords") or "").split(", "),
         "groups": [group.text for group in bug.iter("group")],
+        **{
+            f"{role}_detail": {"real_name": user.get("name")}
+            for role in ROLES
+            for user in bug.findall(BUGZILLA_FIELDS[role])
+        },
         "comments": comments,
         "attachments": attachments,
     }
@@ -147,8 +153,9 @@ def _issue(item: Element, options: Options) -> Json:
         return None if element is None or "-1" in element.attrib.values() else element
 
     def account(tag: str) -> Json | None:
-        element = set_value(tag)
-        return None if element is None else {"name": element.get("accountid") or element.get("username")}
+        if (element := set_value(tag)) is None:
+            return None
+        return {"name": element.get("accountid") or element.get("username"), "displayName": element.text}
 
     key, category, resolution = _text(item, "key"), item.find("statusCategory"), set_value("resolution")
     links = (each for each in item.iter("issuelinktype") if "duplicat" in (each.findtext("name") or "").lower())

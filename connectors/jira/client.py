@@ -3,16 +3,18 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import partial
 from itertools import islice
 
 from connectors.errors import BadCredentials, Hidden, NoProject, Refused, TrackerError, Unreadable
-from connectors.issue import Comment, Issue, is_bug_type
-from connectors.jira.parse import INTERNAL, account, is_restricted, parse_issue
+from connectors.issue import Comment, Issue, Person, is_bug_type
+from connectors.jira.parse import INTERNAL, account, is_restricted, parse_issue, person
 from connectors.jira.rest import Rest
 from connectors.jira.search import Search, epoch_minute, filing_minute
+from connectors.jira.users import as_assignee, assignable_record
 from connectors.note import MARKER
 from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
 from connectors.transport import read_anonymously
@@ -83,10 +85,7 @@ class JiraTracker:
         )
 
     def rights(self) -> Rights:
-        names = "ADD_COMMENTS", "EDIT_ISSUES"
-        wanted = {"permissions": ",".join(names)} if self._cloud else {}
-        granted = self._rest.get("mypermissions", projectKey=self.project, **wanted)["permissions"]
-        return Rights(*(granted.get(name, {}).get("havePermission") for name in names))
+        return Rights(*self._holds("ADD_COMMENTS", "EDIT_ISSUES", "ASSIGN_ISSUES"))
 
     def changed(self, since: datetime | None, resume: str = "") -> Iterator[Page]:
         recent = f" AND updated >= {epoch_minute(since)}" if since else ""
@@ -134,6 +133,17 @@ class JiraTracker:
             offered["priority"] = offered.get("priority") or tuple(each["name"] for each in self._rest.get("priority"))
         return Choices(self._active_components(), offered.get(self._severity, ()), offered.get("priority", ()))
 
+    def assignable(self, issue: Issue, account: str) -> Person | None:
+        if not self.signed_in:
+            raise Refused("Jira tells only those who are signed in about its users")
+        may_assign, may_browse_users = self._holds("ASSIGN_ISSUES", "USER_PICKER")
+        may_search = bool(may_assign or (self._cloud and may_browse_users))
+        user = assignable_record(self._rest, issue.key, account, may_search)
+        return replace(found, account=account) if user and (found := person(user)).active else None
+
+    def default_assignee(self, issue: Issue) -> str:
+        return ""
+
     def is_own(self, account: str) -> bool:
         return account == self.account
 
@@ -161,6 +171,14 @@ class JiraTracker:
         send()
 
     def edit(self, issue: Issue, edit: Edit) -> None:
+        for step in edit.steps():
+            if "assignee" in step.fields:  # this call takes Assign Issues alone, and the field need be on no screen
+                body = as_assignee(self._rest, step.fields["assignee"])
+                self._rest.write("PUT", f"issue/{int(issue.id)}/assignee", data=json.dumps(body))
+            else:
+                self._update(issue, step)
+
+    def _update(self, issue: Issue, edit: Edit) -> None:
         """Fills fields and adds labels in one request. Lists are added to, so that nothing set meanwhile is lost."""
         update: Json = {"labels": [{"add": tag} for tag in edit.tags]} if edit.tags else {}
         for field, value in edit.fields.items():
@@ -169,6 +187,12 @@ class JiraTracker:
             else:
                 update[field] = [{"add" if field == "components" else "set": {"name": value}}]
         self._rest.write("PUT", f"issue/{int(issue.id)}", data=json.dumps({"update": update}))
+
+    def _holds(self, *permissions: str) -> list[bool | None]:
+        """Tells of each permission whether the account has it in the project, or None where Jira does not say."""
+        wanted = {"permissions": ",".join(permissions)} if self._cloud else {}
+        granted = self._rest.get("mypermissions", projectKey=self.project, **wanted)["permissions"]
+        return [granted.get(name, {}).get("havePermission") for name in permissions]
 
     @property
     def _search(self) -> Search:

@@ -17,6 +17,7 @@ class Jira(TrackerKind):
     name = "jira"
     markup = "wiki"
     edit_permission = "Edit Issues"
+    assign_permission = "Assign Issues"
     filter_settings = ("jql",)
 
     def connect(self, site: Site, project: str) -> Tracker:

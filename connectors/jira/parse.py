@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
+from itertools import filterfalse
 from typing import Any
 
 from connectors.accounts import is_programs_name
-from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue
+from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue, Person, people_of
 from connectors.tracker import Json, moment
 
 # From a field's name in the changelog to the `Issue` attribute.
@@ -48,7 +49,9 @@ def parse_issue(
     histories = changelog["histories"] if changelog else []
     severity = _name(fields.get(severity_field))
     names = severity_names or (_likely_names(histories, severity) if severity_field else ())
-    users = [fields.get("reporter") or fields.get("creator"), *(each.get("author") for each in (*comments, *histories))]
+    reporter = fields.get("reporter") or fields.get("creator")
+    users = [reporter, *(each.get("author") for each in (*comments, *histories))]
+    public_authors = [each.get("author") for each in (*filterfalse(_is_private, comments), *histories)]
     return Issue(
         id=str(int(record["id"])),
         key=_key(record),
@@ -58,7 +61,7 @@ def parse_issue(
         summary=str(fields["summary"] or ""),
         description=_body(fields.get("description")),
         markup="adf" if isinstance(fields.get("description"), dict) else "wiki",
-        reporter=account(fields.get("reporter") or fields.get("creator")),
+        reporter=account(reporter),
         assignee=account(fields.get("assignee")),
         kind=_name(fields.get("issuetype")),
         state="resolved" if resolved else "open",
@@ -76,6 +79,7 @@ def parse_issue(
         history=tuple(_changes(histories, severity_field, names, done)) if has_whole_history else None,
         programs=tuple(sorted({account(user) for user in users if user and _is_program(user)})),
         asked_reporter=_asked_reporter(fields, histories),
+        people=people_of(person(user) for user in (*public_authors, reporter, fields.get("assignee")) if user),
     )
 
 
@@ -104,6 +108,10 @@ def is_restricted(fields: Json) -> bool:
 def account(user: Json | None) -> str:
     """Gives a user's lasting id: `accountId` on Cloud, and on Data Center `key`, or else the changeable `name`."""
     return str(next((user[name] for name in ("accountId", "key", "name") if user and user.get(name)), ""))
+
+
+def person(user: Json) -> Person:
+    return Person(account(user), _name(user.get("displayName")).strip(), user.get("active") is not False)
 
 
 def _is_resolved(fields: Json) -> bool:
@@ -151,14 +159,18 @@ def _body(body: Any) -> str:
     return json.dumps(body) if isinstance(body, dict) else str(body or "")
 
 
+def _is_private(comment: Json) -> bool:
+    internal = any(p["key"] == INTERNAL and p["value"].get("internal") for p in comment.get("properties") or ())
+    return bool(comment.get("visibility")) or comment.get("jsdPublic") is False or internal
+
+
 def _comment(entry: Json) -> Comment:
-    internal = any(p["key"] == INTERNAL and p["value"].get("internal") for p in entry.get("properties") or ())
     return Comment(
         id=str(entry.get("id", "")),
         author=account(entry.get("author")),
         created=moment(entry["created"]),
         text=_body(entry.get("body")),
-        private=bool(entry.get("visibility")) or entry.get("jsdPublic") is False or internal,
+        private=_is_private(entry),
     )
 
 

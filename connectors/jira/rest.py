@@ -57,7 +57,8 @@ class Rest:
             # No public call gives the changelog, comment properties or a reply's headers, nor the session itself.
             response = self._jira._session.request(method, self.url(path), **arguments)
         except JIRAError as error:
-            if error.response is not None and error.status_code == 401 and self.site.token and "issue/" in path:
+            takes_a_right = path.startswith(("issue/", "user"))
+            if error.response is not None and error.status_code == 401 and self.site.token and takes_a_right:
                 self._send("GET", "myself")  # Data Center answers so for a missing right too, with a good token
                 error.response.status_code = 403
             raise

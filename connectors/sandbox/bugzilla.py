@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import groupby
 
 from connectors.bugzilla.parse import FIELDS
-from connectors.issue import Comment, Issue
+from connectors.issue import Comment, Issue, Person
 from connectors.sandbox.state import Reply, Request, Sandbox
 from connectors.tracker import Json, moment
 
@@ -38,7 +38,7 @@ def _route(sandbox: Sandbox, request: Request, path: str, signed_in: bool) -> Re
     if path == "product":
         return Reply({"products": _products(sandbox, request) if sandbox.admits(signed_in) else []})
     if path == "user":
-        return Reply({"users": [{"groups": [] if "edit" in sandbox.denied else [{"name": "editbugs"}]}]})
+        return _user(sandbox, request.get("names"))
     if (found := re.fullmatch(r"field/bug/(\w+)/values", path)) and found[1] in LISTED:
         return Reply({"values": sandbox.offered(LISTED[found[1]])})
     if (found := re.fullmatch(r"editcomments/comment/(\d+)", path)) and sandbox.comments_are_editable and signed_in:
@@ -54,9 +54,23 @@ def _route(sandbox: Sandbox, request: Request, path: str, signed_in: bool) -> Re
     return _error(404, 32614, f"A REST API resource was not found for '{request.method} /{path}'.")
 
 
+def _user(sandbox: Sandbox, login: str) -> Reply:
+    if not (person := sandbox.person(login)):
+        return _error(404, 51, f"There is no user named '{login}'.")
+    if "browse users" in sandbox.denied and login != sandbox.account:
+        return _error(401, 304, "You are not authorized to access that user.")
+    groups = [] if "edit" in sandbox.denied else [{"name": "editbugs"}]
+    return Reply({"users": [_detail(sandbox, login) | {"can_login": person.active, "groups": groups}]})
+
+
+def _detail(sandbox: Sandbox, login: str) -> Json:
+    return {"name": login, "real_name": sandbox.people.get(login, Person(login)).name}
+
+
 def _products(sandbox: Sandbox, request: Request) -> list[Json]:
     names = {sandbox.project, *(issue.project for issue in sandbox.issues.values())}
-    components = [{"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
+    usual = {"default_assigned_to": sandbox.default_assignee}
+    components = [usual | {"name": name, "is_active": name not in sandbox.retired} for name in sandbox.components()]
     wanted = (name for name in names if name.lower() == request.get("names", name).lower())
     return [{"name": name, "components": components} for name in wanted]
 
@@ -107,8 +121,10 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
 
 
 def _update(sandbox: Sandbox, id: str, body: Json, signed_in: bool) -> Reply:
-    if not signed_in or "edit" in sandbox.denied:
+    if not signed_in or "edit" in sandbox.denied or ("assigned_to" in body and "assign" in sandbox.denied):
         return _error(401, 115, "Only a user with the required permissions may change that field.")
+    if "assigned_to" in body and not sandbox.can_take_issues(body["assigned_to"]):
+        return _error(400, 504, f"User '{body['assigned_to']}' is not able to edit the '{sandbox.project}' product.")
     fields = {FIELDS[name]: (value,) if name == "component" else value for name, value in body.items() if name != "ids"}
     sandbox.edit(id, sandbox.account, **fields)
     return Reply({"bugs": [{"id": int(id)}]})
@@ -134,7 +150,9 @@ def _bug(sandbox: Sandbox, issue: Issue, request: Request) -> Json:
         "product": issue.project,
         "summary": issue.summary,
         "creator": issue.reporter,
+        "creator_detail": _detail(sandbox, issue.reporter),
         "assigned_to": issue.assignee,
+        "assigned_to_detail": _detail(sandbox, issue.assignee),
         "creation_time": _time(issue.created),
         "last_change_time": _time(issue.updated),
         "status": STATUS[issue.state],

@@ -46,6 +46,10 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
         return Reply({"deploymentType": deployment, "versionNumbers": version, **clock})
     if path == "myself":
         return Reply(records.user(sandbox.account)) if records.signed_in else _error(401, "You are not authenticated.")
+    if path in ("user", "user/assignable/search"):
+        if not records.signed_in:
+            return _error(401, "You are not authenticated.")
+        return (_user if path == "user" else _assignable)(sandbox, request, records)
     if path == "status":
         return Reply(list(STATUSES.values()))
     if path == "field":
@@ -53,7 +57,8 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
     if path in ("priority", "resolution"):
         return Reply([records.named(name) for name in sandbox.offered(path)])
     if path == "mypermissions":
-        rights = {"ADD_COMMENTS": "comment", "EDIT_ISSUES": "edit"}
+        rights = {"ADD_COMMENTS": "comment", "EDIT_ISSUES": "edit", "ASSIGN_ISSUES": "assign"}
+        rights["USER_PICKER"] = "browse users"
         held = {name: records.signed_in and right not in sandbox.denied for name, right in rights.items()}
         return Reply({"permissions": {name: {"havePermission": has} for name, has in held.items()}})
     if path == ("project/search" if records.cloud else "project"):
@@ -72,7 +77,7 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
         return _error(410, "The requested API has been removed. Please migrate to /rest/api/3/search/jql.")
     if path == ("search/jql" if records.cloud else "search"):
         return _search(sandbox, request, records)
-    if found := re.fullmatch(r"issue/([\w-]+)(?:/(comment|changelog))?(?:/(\d+))?", path):
+    if found := re.fullmatch(r"issue/([\w-]+)(?:/(comment|changelog|assignee))?(?:/(\d+))?", path):
         return _route_issue(sandbox, request, records, *found.groups())
     return _error(404, "No such resource.")
 
@@ -86,9 +91,42 @@ def _route_issue(
         return _error(404, "Issue does not exist or you do not have permission to see it.")
     if issue.id in sandbox.broken:
         return _error(sandbox.broken[issue.id], "The issue could not be loaded.")
+    if part == "assignee":
+        return _assign(sandbox, request, records, issue)
     if comment_id:
         return _comment(sandbox, request, records, issue, comment_id)
     return _issue(sandbox, request, records, issue, part)
+
+
+def _account_named(sandbox: Sandbox, username: str) -> str:
+    """Gives the key of the Data Center user who has this name. A renamed user's key is nobody's name."""
+    keys = {name: key for key, name in sandbox.usernames.items()}
+    return keys.get(username, "" if username in sandbox.usernames else username)
+
+
+def _user(sandbox: Sandbox, request: Request, records: Records) -> Reply:
+    if "browse users" in sandbox.denied:
+        return _error(403 if records.cloud else 401, "You do not have the permission to browse users.")
+    account = request.get("accountId" if records.cloud else "key") or _account_named(sandbox, request.get("username"))
+    return Reply(records.user(account)) if sandbox.person(account) else _error(404, "The user does not exist.")
+
+
+def _assignable(sandbox: Sandbox, request: Request, records: Records) -> Reply:
+    """Answers a search for who can take an issue. A caller without the right to ask finds nobody."""
+    account = request.get("accountId") if records.cloud else _account_named(sandbox, request.get("username"))
+    may_ask = "assign" not in sandbox.denied or (records.cloud and "browse users" not in sandbox.denied)
+    return Reply([records.user(account)] if may_ask and sandbox.can_take_issues(account) else [])
+
+
+def _assign(sandbox: Sandbox, request: Request, records: Records, issue: Issue) -> Reply:
+    if not records.signed_in or "assign" in sandbox.denied:
+        return _error(403 if records.cloud else 401, "You do not have permission to assign issues.")
+    body = request.body
+    account = body.get("accountId", "") if records.cloud else _account_named(sandbox, body.get("name", ""))
+    if not sandbox.can_take_issues(account):
+        return _error(400, "That user cannot be assigned issues.")
+    sandbox.edit(issue.id, sandbox.account, assignee=account)
+    return Reply(None, 204)
 
 
 def _project(sandbox: Sandbox, request: Request, records: Records) -> Json:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta, timezone
 from itertools import groupby
 
-from connectors.issue import Change, Comment, Issue, rewind
+from connectors.issue import Change, Comment, Issue, Person, rewind
 from connectors.jira.parse import CHANGED_FIELDS, INTERNAL
 from connectors.sandbox.state import Request, Sandbox
 from connectors.tracker import Json
@@ -33,10 +33,11 @@ class Records:
         self._translations = {} if in_english else sandbox.translations
 
     def user(self, account: str) -> Json:
-        shown = {"displayName": self.sandbox.apps.get(account, "A person")}
+        person = self.sandbox.people.get(account, Person(account))
+        shown = {"displayName": self.sandbox.apps.get(account, person.name), "active": person.active}
         if self.cloud:
             return shown | {"accountId": account, "accountType": "app" if account in self.sandbox.apps else "atlassian"}
-        return shown | {"key": account, "name": account}
+        return shown | {"key": account, "name": self.sandbox.usernames.get(account, account)}
 
     def named(self, value: str) -> Json | None:
         return {"name": self._translations.get(value, value)} if value else None

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import Any, Literal
 
-from connectors.issue import Change, Comment, Issue
+from connectors.issue import Change, Comment, Issue, Person
 
 Dialect = Literal["bugzilla", "jira-cloud", "jira-dc"]
 
@@ -65,6 +65,10 @@ class Sandbox:
         self.retired: set[str] = set()  # components, severities and priorities that are disabled
         self.former_keys: list[str] = []
         self.apps: dict[str, str] = {}  # Jira's automated accounts, with their display names
+        self.people: dict[str, Person] = {}  # by account; any other account on an issue is active and has no name
+        self.unassignable: set[str] = set()  # accounts that are active, but may not take the project's issues
+        self.usernames: dict[str, str] = {}  # by key, of Data Center's users whose name is not their key
+        self.default_assignee = ""  # of every component on Bugzilla
         self.public = True  # whether anything can be read without signing in
         self.has_access = True  # whether the bot's account sees the project
         self.team_managed = False
@@ -75,7 +79,7 @@ class Sandbox:
         self.ban = Ban()
         self.page_size = 100
         self.service_desk = False
-        self.denied: set[str] = set()  # of "comment" and "edit"
+        self.denied: set[str] = set()  # of "comment", "edit", "assign" and "browse users"
         self.clock_offset = timedelta()
         self.search_lag = timedelta()
         self.lock = threading.RLock()
@@ -92,6 +96,7 @@ class Sandbox:
         prefix = "" if self.dialect == "bugzilla" else f"{self.project}-"
         key, *originals = (prefix + key.rpartition("-")[2] for key in (issue.key, *issue.duplicate_of))
         with self.lock:
+            self.people |= {person.account: person for person in issue.people}
             self._last_id = max(self._last_id, int(issue.id))
             self.issues[issue.id] = replace(
                 issue, key=key, project=self.project, duplicate_of=tuple(originals), history=issue.history or ()
@@ -103,6 +108,7 @@ class Sandbox:
         with self.lock:
             id, now = str(self._last_id + 1), self.now()
             usual: dict[str, Any] = {"created": now, "updated": now, "reporter": "reporter@example.org"}
+            usual["assignee"] = self.default_assignee
             return self.add(Issue(id, id, self.project, summary=summary, description=description, **usual | fields))
 
     def edit(self, id: str, who: str = "triager@example.org", **fields: Any) -> Issue:
@@ -143,6 +149,17 @@ class Sandbox:
 
     def bot_comments(self, id: str) -> list[str]:
         return [comment.text for comment in self.issues[id].comments if comment.author == self.account]
+
+    def person(self, account: str) -> Person | None:
+        """Gives an account's record, or None if the tracker has never heard of it."""
+        if account in self.people:
+            return self.people[account]
+        known = (account in (issue.reporter, issue.assignee) for issue in self.issues.values())
+        return Person(account) if account == self.account or (account and any(known)) else None
+
+    def can_take_issues(self, account: str) -> bool:
+        person = self.person(account)
+        return person is not None and person.active and account not in self.unassignable
 
     def components(self) -> list[str]:
         return sorted({name for issue in self.issues.values() for name in issue.components})
