@@ -22,7 +22,7 @@ class ProjectCode:
         self.name, self._mirrors = name, mirrors
         self.sources = _by_folder_name(config.repositories)
         repositories = {
-            name: Mirror(source, self._folder(source)) if is_url(source) else Repository(Path(source))
+            name: Mirror(source, self._folder(source), name) if is_url(source) else Repository(Path(source), name)
             for name, source in self.sources.items()
         }
         self.codebase = Codebase(repositories, cache, config.exclude_paths)

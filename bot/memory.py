@@ -18,6 +18,7 @@ from connectors.issue import Issue, rewind
 from connectors.kind import TrackerKind
 from models.archive import Archive, filing_order
 from models.keys4br.encoder import Encoder
+from models.localization.branch_paths import with_main_line_paths
 from models.localization.history import ChangeLog
 from models.localization.index import CodeIndex
 from models.localization.search import Searcher
@@ -99,8 +100,11 @@ class Memory:
         codebase.refresh()
         if self._changes.history is not codebase.history:
             self._changes = ChangeLog(codebase.history, self.store.cache, self._changes)
-        if not last or last.archive is not archive or last.changes is not self._changes:
-            links = self._linker.links(archive.issues, codebase.history, self.store.source.get().keys)
+        branches_moved = self._linker.branch_history != codebase.branch_history
+        if not last or last.archive is not archive or last.changes is not self._changes or branches_moved:
+            keys = self.store.source.get().keys
+            links = self._linker.links(archive.issues, codebase.history, keys, codebase.branch_history)
+            links = with_main_line_paths(links, archive, self._changes)
             last = self._searcher = Searcher(self._index, self._changes, archive, links, self.tracker_kind)
         return last
 

@@ -1,7 +1,9 @@
 """Presents a project's repositories as one body of handwritten files with one history."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import lru_cache, partial
@@ -12,8 +14,11 @@ from pydantic_core import from_json
 
 from connectors.cache import Cache, cached
 from connectors.errors import RepositoryError
-from connectors.git.repository import FileEdit, Repository
+from connectors.git.branches import together_or_each
+from connectors.git.repository import FileEdit, Landing, Repository
 from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_indexed
+
+log = logging.getLogger(__name__)
 
 Revision = tuple[str, ...]  # a commit for each repository
 
@@ -21,8 +26,8 @@ Revision = tuple[str, ...]  # a commit for each repository
 class LandedCommit(NamedTuple):
     """A commit other than a merge, with its edits of handwritten files.
 
-    `time` is its commit date, and `landed` is when it reached the main line, from which moment the bot may use it. Both
-    are in epoch seconds.
+    `time` is its commit date, and `landed` is when it reached the main line, or else the release branch that `branch`
+    names, from which moment the bot may use it. Both are in epoch seconds.
     """
 
     id: str
@@ -31,6 +36,7 @@ class LandedCommit(NamedTuple):
     author: str
     message: str
     edits: tuple[FileEdit, ...]
+    branch: str = ""
 
 
 class Codebase:
@@ -45,14 +51,19 @@ class Codebase:
         self._wanted = lru_cache(maxsize=None)(partial(_is_wanted, excludes))
         self._commits: dict[tuple[str, str], LandedCommit] = {}
         self._heads: list[str] = []
-        self.history: list[LandedCommit] = []  # in the order of landing
+        self._tips: list[list[tuple[str, str]]] = []
+        self.history: list[LandedCommit] = []  # of the main line, in the order of landing
+        self.branch_history: list[LandedCommit] = []  # what release branches had first, in the same order
 
     def refresh(self) -> None:
-        """Reads the commits that are new. `history` becomes a new list only if some repository has moved."""
+        """Reads the commits that are new. A history becomes a new list only if it may have changed."""
         heads = [repository.refresh() for repository in self.repositories.values()]
+        tips = [repository.tips for repository in self.repositories.values()]
         if heads != self._heads:
-            commits = (commit for name in self.repositories for commit in self._history(name))
-            self.history, self._heads = sorted(commits, key=lambda commit: commit.landed), heads
+            self.history = _by_landing(map(self._history, self.repositories))
+        if (heads, tips) != (self._heads, self._tips):
+            self.branch_history = _by_landing(map(self._branch_history, self.repositories))
+        self._heads, self._tips = heads, tips
 
     def revision_at(self, time: float) -> Revision:
         """Finds the commit that each repository's main line was at, at a time in epoch seconds."""
@@ -66,18 +77,19 @@ class Codebase:
                 yield from self._sources(name, repository.difference(before, after))
 
     def read(self, blobs: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """Gives each blob's text, leaving out what is huge, binary or generated. A blob that is lost is an error."""
+        """Gives each blob's text, leaving out what is huge, binary or generated.
+
+        A blob that is lost is an error, unless only a release branch has it.
+        """
         pending = dict.fromkeys(blobs)
-        for repository in self.repositories.values():
-            with suppress(RepositoryError):
-                yield from _take(repository, pending)
-        for repository in self.repositories.values():
-            if pending:
-                repository.repair({*pending, *self._every_blob()})
-                yield from _take(repository, pending)
-        if pending:
-            folders = ", ".join(str(repository.folder) for repository in self.repositories.values())
-            raise RepositoryError(f"blob {next(iter(pending))} is missing from {folders}")
+        try:
+            yield from self._read_all(pending)
+        except RepositoryError as error:
+            on_branches = _blobs(self.branch_history) - _blobs(self.history)
+            if on_branches.isdisjoint(pending):
+                raise
+            yield from self._read_all({blob: None for blob in pending if blob not in on_branches})
+            log.warning("some files on release branches are left out: %s", error)
 
     def split(self, path: str) -> tuple[str, str]:
         """Splits a path into its repository's name and the path within that repository."""
@@ -86,8 +98,17 @@ class Codebase:
         name, _, rest = path.partition("/")
         return name, rest
 
-    def _every_blob(self) -> Iterator[str]:
-        return (blob for commit in self.history for edit in commit.edits for blob in (edit.old, edit.new))
+    def _read_all(self, pending: dict[str, None]) -> Iterator[tuple[str, str]]:
+        for repository in self.repositories.values():
+            with suppress(RepositoryError):
+                yield from _take(repository, pending)
+        for repository in self.repositories.values():
+            if pending:
+                repository.repair({*pending, *_blobs(self.history), *_blobs(self.branch_history)})
+                yield from _take(repository, pending)
+        if pending:
+            folders = ", ".join(str(repository.folder) for repository in self.repositories.values())
+            raise RepositoryError(f"blob {next(iter(pending))} is missing from {folders}")
 
     def _prefix(self, name: str) -> str:
         return f"{name}/" if len(self.repositories) > 1 else ""
@@ -96,10 +117,27 @@ class Codebase:
         prefix = self._prefix(name)
         return tuple(FileEdit(prefix + path, old, new) for path, old, new in edits if self._wanted(path))
 
-    def _history(self, name: str) -> Iterator[LandedCommit]:
+    def _history(self, name: str) -> list[LandedCommit]:
+        return list(self._landed(name, self.repositories[name].landings))
+
+    def _branch_history(self, name: str) -> list[LandedCommit]:
+        """Gives the commits of one repository's release branches, apart from any branch that cannot be read."""
+        repository, commits = self.repositories[name], []
+        landings = defaultdict(list)
+        for landing in repository.branch_landings:
+            landings[landing.branch].append(landing)
+
+        def read(branches: Sequence[str]) -> None:
+            commits.extend(list(self._landed(name, [landing for branch in branches for landing in landings[branch]])))
+
+        for branch, error in together_or_each(landings, read).items():
+            repository.report_broken(branch, error)
+        return commits
+
+    def _landed(self, name: str, landings: Sequence[Landing]) -> Iterator[LandedCommit]:
         """Gives one repository's commits other than merges, and reads from git only those that are not cached."""
         repository = self.repositories[name]
-        landings = [landing for landing in repository.landings if not landing.is_merge]
+        landings = [landing for landing in landings if not landing.is_merge]
 
         def read(ids: list[str]) -> Iterator[tuple[str, bytes]]:
             for commit in repository.commits(ids):
@@ -108,14 +146,23 @@ class Codebase:
         unseen = (landing.id for landing in landings if (name, landing.id) not in self._commits)
         kind = f"commit-2-{crc32(repr((self._prefix(name), self._excludes)).encode())}"
         records = cached(self._cache, kind, unseen, read)
-        for id, landed, _ in landings:
+        for id, landed, _, branch in landings:
             if id in records:
                 _, time, author, message, edits = from_json(records[id])
                 self._commits[name, id] = LandedCommit(
-                    id, time, landed, author, message, tuple(map(FileEdit._make, edits))
+                    id, time, landed, author, message, tuple(map(FileEdit._make, edits)), branch
                 )
             commit = self._commits[name, id]
-            yield commit if commit.landed == landed else commit._replace(landed=landed)
+            is_as_held = commit.landed == landed and commit.branch == branch
+            yield commit if is_as_held else commit._replace(landed=landed, branch=branch)
+
+
+def _by_landing(histories: Iterable[list[LandedCommit]]) -> list[LandedCommit]:
+    return sorted((commit for history in histories for commit in history), key=lambda commit: commit.landed)
+
+
+def _blobs(history: Sequence[LandedCommit]) -> set[str]:
+    return {blob for commit in history for edit in commit.edits for blob in (edit.old, edit.new)}
 
 
 def _is_wanted(excludes: Sequence[str], path: str) -> bool:

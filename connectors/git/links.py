@@ -4,9 +4,9 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from math import inf
 from zlib import crc32
 
@@ -32,6 +32,7 @@ CITED_FIX = re.compile(
     r"|/commit/|\bcommit:? |[;?&](?:h|id)=)([0-9a-f]{7,64})\b"
 )
 NOT_A_FIX = re.compile(r"(?i)\b(?:caused|introduced|regress\w+|broken?|bisect\w*|still|not fixed)\b[^\n]*\Z")
+INCLUDES_FIX = re.compile(r"(?i)\b(?:included|contained|picked up|pulled in) (?:in|by|with)\b[^\n]*\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Link:
     """A record that a commit was made for an issue.
 
     It holds from `known`, when the bot could first have seen it, until the commit was `reverted`. Both are in epoch
-    seconds.
+    seconds. A link to a release branch also ends when the main line gets a fix of its own.
     """
 
     issue_id: str
@@ -60,43 +61,61 @@ class Linker:
 
     def __init__(self, cache: Cache, kind: TrackerKind, patterns: Sequence[str] = ()) -> None:
         self._cache, self._kind, self._patterns = cache, kind, patterns
-        self._cited = Memo(cache, "cited-fixes-1", _cited_fixes)
-        self._commits = _Commits(())
+        self._cited = Memo(cache, "cited-fixes-2", _cited_fixes)
+        self._on_main_line, self._on_branches = _Commits(()), _Commits(())
 
-    def links(self, issues: Sequence[Issue], history: Sequence[LandedCommit], keys: Sequence[str] = ()) -> list[Link]:
-        """Links each issue to every commit made for it. `keys` are all the keys that the project has had."""
+    @property
+    def branch_history(self) -> Sequence[LandedCommit]:
+        """The commits on release branches that the latest links were made from."""
+        return self._on_branches.history
+
+    def links(
+        self,
+        issues: Sequence[Issue],
+        history: Sequence[LandedCommit],
+        keys: Sequence[str] = (),
+        branch_history: Sequence[LandedCommit] = (),
+    ) -> list[Link]:
+        """Links each issue to every commit made for it. `keys` are all the keys that the project has had.
+
+        Commits on release branches count only while the main line has none for the issue.
+        """
         by_key = {key: issue for issue in issues for key in self._kind.every_key(issue.key, keys)}
-        commits = self._read(history, tuple(sorted({self._kind.key_prefix(key) for key in by_key})))
-        named = ((by_key[key], commit, commit.landed) for commit, key in commits.mentioned if key in by_key)
-        links: dict[tuple[str, str], Link] = {}
-        for issue, commit, known in chain(named, self._cited_in_comments(issues, commits)):
+        prefixes = tuple(sorted({self._kind.key_prefix(key) for key in by_key}))
+        main_line = self._on_main_line = self._read(self._on_main_line, history, prefixes)
+        branches = self._on_branches = self._read(self._on_branches, branch_history, prefixes)
+        # A revert on a branch undoes nothing on the main line.
+        reverts = {False: [main_line.reverted], True: [main_line.reverted, branches.reverted]}
+        mentioned = chain(main_line.mentioned, branches.mentioned)
+        named = ((by_key[key], commit, commit.landed) for commit, key in mentioned if key in by_key)
+        links: dict[tuple[str, str, str], Link] = {}
+        for issue, commit, known in chain(named, self._cited_in_comments(issues)):
             if commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time):
-                reverted = commits.reverted.get(commit.id[:SHORT_ID], inf)
-                links.setdefault((issue.id, commit.id), Link(issue.id, commit, known, reverted))
-        return list(links.values())
+                reverted = min(each.get(commit.id[:SHORT_ID], inf) for each in reverts[bool(commit.branch)])
+                links.setdefault((issue.id, commit.id, commit.branch), Link(issue.id, commit, known, reverted))
+        return _without_backports(list(links.values()))
 
-    def _cited_in_comments(
-        self, issues: Sequence[Issue], commits: _Commits
-    ) -> Iterator[tuple[Issue, LandedCommit, float]]:
+    def _cited_in_comments(self, issues: Sequence[Issue]) -> Iterator[tuple[Issue, LandedCommit, float]]:
         """Finds the commits that an issue's comments give as its fix, each with the time from which that was known."""
         discussed = [issue for issue in issues if issue.comments]
         states = [f"{i.project} {i.id} {i.updated.timestamp()} {len(i.comments)}" for i in discussed]
         for issue, cited in zip(discussed, self._cited.of(states, discussed), strict=True):
             for id, time in json.loads(cited) if cited else ():
-                for commit in commits.by_short_id.get(id[:SHORT_ID], ()):
-                    if commit.id.startswith(id):
-                        yield issue, commit, max(commit.landed, time)
+                for commits in (self._on_main_line, self._on_branches):
+                    for commit in commits.by_short_id.get(id[:SHORT_ID], ()):
+                        if commit.id.startswith(id):
+                            yield issue, commit, max(commit.landed, time)
 
-    def _read(self, history: Sequence[LandedCommit], prefixes: tuple[str, ...]) -> _Commits:
-        """Reads the messages of a history. Where it has only grown since the last call, only the new ones are read."""
-        if self._commits.prefixes != prefixes or history[: len(self._commits.history)] != self._commits.history:
-            self._commits = _Commits(prefixes)
-        new = history[len(self._commits.history) :]
+    def _read(self, commits: _Commits, history: Sequence[LandedCommit], prefixes: tuple[str, ...]) -> _Commits:
+        """Reads the messages of a history. Where it has only grown beyond `commits`, only the new ones are read."""
+        if commits.prefixes != prefixes or history[: len(commits.history)] != commits.history:
+            commits = _Commits(prefixes)
+        new = history[len(commits.history) :]
         name = f"{MENTIONS_CACHE}-{crc32(repr((self._kind.name, prefixes, self._patterns)).encode())}"
         read = partial(_read_message, self._kind, prefixes, self._patterns)
         readings = Memo(self._cache, name, read).of([commit.id for commit in new], new)
-        self._commits.extend(new, readings)
-        return self._commits
+        commits.extend(new, readings)
+        return commits
 
 
 class _Commits:
@@ -121,6 +140,34 @@ class _Commits:
             elif len(named) <= MOST_ISSUES and 0 < len(main_files([edit.path for edit in commit.edits])) <= MOST_FILES:
                 self.by_short_id[commit.id[:SHORT_ID]].append(commit)
                 self.mentioned += [(commit, key) for key in named]
+
+
+def _without_backports(links: Sequence[Link]) -> list[Link]:
+    """Cuts the links to release branches down to the times at which they were an issue's only fix."""
+    of_issue: dict[str, list[Link]] = {link.issue_id: [] for link in links if link.commit.branch}
+    for link in links:
+        if link.issue_id in of_issue:
+            of_issue[link.issue_id].append(link)
+    on_main_line = [link for link in links if not link.commit.branch]
+    return on_main_line + [link for rivals in of_issue.values() for link in _standing_in(rivals)]
+
+
+def _standing_in(links: Sequence[Link]) -> list[Link]:
+    """Gives those of one issue's links that stand in for a fix on the main line, each for as long as it does.
+
+    While the main line has no fix, the branch that was fixed first stands in, so that copies of a fix count once.
+    """
+    moments = sorted({moment for link in links for moment in (link.known, link.reverted)})
+    spans: dict[tuple[str, float], Link] = {}  # by the commit and the span's end
+    for start, end in pairwise(moments):
+        holding = [link for link in links if link.holds_at(start)]
+        if holding and all(link.commit.branch for link in holding):
+            _, first_branch = min((link.known, link.commit.branch) for link in holding)
+            for link in holding:
+                if link.commit.branch == first_branch:
+                    so_far = spans.pop((link.commit.id, start), replace(link, known=start))
+                    spans[link.commit.id, end] = replace(so_far, reverted=end)
+    return list(spans.values())
 
 
 def _read_message(kind: TrackerKind, prefixes: Sequence[str], patterns: Sequence[str], commit: LandedCommit) -> bytes:
@@ -177,10 +224,18 @@ def _cited_fixes(issue: Issue) -> bytes:
 
     Each id comes with its comment's time. The result is empty if there is none.
     """
-    cited = [
-        (match[1].lower(), comment.created.timestamp())
-        for comment in issue.comments
-        for match in CITED_FIX.finditer(comment.text[:10_000])
-        if not NOT_A_FIX.search(comment.text[max(match.start() - 80, 0) : match.end()])
-    ]
+    cited = [(id, comment.created.timestamp()) for comment in issue.comments for id in _fixes_in(comment.text)]
     return json.dumps(cited).encode() if cited else b""
+
+
+def _fixes_in(comment: str) -> list[str]:
+    """Finds the commit ids that a comment gives as a fix.
+
+    In "fixed in A, which is included in commit B", B only brings the fix in, often from another repository.
+    """
+    ids: list[str] = []
+    for match in CITED_FIX.finditer(comment[:10_000]):
+        words = comment[max(match.start() - 80, 0) : match.end()]
+        if not NOT_A_FIX.search(words) and not (ids and INCLUDES_FIX.search(words)):
+            ids.append(match[1].lower())
+    return ids

@@ -1,6 +1,6 @@
 """Fetches what a partial clone lacks in bulk. Left to itself, git would make one request for each file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from connectors.errors import RepositoryError
@@ -20,15 +20,18 @@ def promisor_of(folder: Path) -> str:
     return found.decode(errors="replace").splitlines()[0].removeprefix("remote.").removesuffix(".promisor")
 
 
-def complete(folder: Path, remote: str, blobs: Collection[str]) -> None:
-    """Fetches the trees that the history lacks, and then those of `blobs` that it lacks, in one request each."""
-    _fetch(folder, remote, _missing(folder, "--filter=blob:none"))
+def complete(folder: Path, remote: str, blobs: Collection[str], history: Sequence[str]) -> None:
+    """Fetches the trees that a history lacks, and then those of `blobs` that it lacks, in one request each.
+
+    `history` is given as to `git rev-list`.
+    """
+    _fetch(folder, remote, _missing(folder, "--filter=blob:none", *history))
     if blobs:
-        _fetch(folder, remote, [id for id in _missing(folder) if id in blobs])
+        _fetch(folder, remote, [id for id in _missing(folder, *history) if id in blobs])
 
 
-def _missing(folder: Path, *options: str) -> list[str]:
-    listing = read_only(folder, "rev-list", "--objects", "--quiet", "--missing=print", *options, "HEAD", "--")
+def _missing(folder: Path, *arguments: str) -> list[str]:
+    listing = read_only(folder, "rev-list", "--objects", "--quiet", "--missing=print", *arguments, "--")
     return [line.removeprefix("?") for line in listing.decode().split()]
 
 

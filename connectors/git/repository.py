@@ -1,33 +1,25 @@
 """Reads one git repository: its history, its tree at any moment and its files' contents."""
 
+import logging
 import re
 import subprocess
 import weakref
-from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from connectors.errors import RepositoryError
+from connectors.git.branches import release_tips, together_or_each
 from connectors.git.command import Process, git, read_only, start_read_only
+from connectors.git.graph import CommitGraph, Landing
 from connectors.git.partial import complete, promisor_of
 
 __all__ = ["Commit", "FileEdit", "Landing", "Repository", "git"]
 
+log = logging.getLogger(__name__)
+
 REGULAR_FILE = "100"  # the mode of neither a symbolic link nor a submodule
-
-
-class Landing(NamedTuple):
-    """A record of when a commit reached the main line, which is the chain of first parents from HEAD.
-
-    `time` is the date of the earliest main-line commit that reaches it, in epoch seconds.
-    """
-
-    id: str
-    time: int
-    is_merge: bool
 
 
 class FileEdit(NamedTuple):
@@ -47,39 +39,40 @@ class Commit(NamedTuple):
 
 
 class Repository:
-    """A local git repository, bare or not, read at the branch that its HEAD names.
+    """A local git repository, bare or not. Its main line is the branch that its HEAD names.
 
-    What cannot be read raises a `RepositoryError`, and is never passed off as empty.
+    What cannot be read there raises a `RepositoryError`, and is never passed off as empty. A release branch that cannot
+    be read is logged and left out. `product` is a name that release branches may start with.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, product: str = "") -> None:
+        self.folder, self.product = folder, product
         self.head = ""
-        self.landings: list[Landing] = []  # oldest first
-        self._parents: dict[str, list[str]] = {}
-        self._times: dict[str, int] = {}
-        self._main_line: list[str] = []
-        self._main_times: list[int] = []
+        self.tips: list[tuple[str, str]] = []  # each release branch's name and commit
+        self.branch_landings: list[Landing] = []
+        self._graph = CommitGraph()
+        self._incomplete: set[str] = set()  # tips for which a partial clone could not be completed
         self._reader: Process | None = None  # one for all reads, which keeps git's delta cache warm
 
+    @property
+    def landings(self) -> list[Landing]:
+        """The commits that the main line reaches, in the order in which they landed."""
+        return self._graph.landings
+
     def refresh(self) -> str:
-        """Follows HEAD, wherever it has moved, and gives its commit."""
-        head = self._read_head()
-        if head != self.head:
-            self._read_new_commits(head)
-            before = self._dated_main_line()
-            self._follow_main_line(head)
-            self.head = head
-            now = self._dated_main_line()
-            if now[: len(before)] != before:  # history was rewritten, or a new commit is dated before older ones
-                before, self.landings = [], []
-            self._add_landings(now[len(before) :])
+        """Follows HEAD and the release branches, wherever they have moved, and gives HEAD's commit."""
+        head, tips = self._read_head(), self._read_tips()
+        if (head, tips) != (self.head, self.tips):
+            self._read_new_commits(head, tips)
+            if head != self.head:
+                self._graph.move_main_line(head)
+            self.branch_landings = self._graph.branch_landings(tips)
+            self.head, self.tips, self._incomplete = head, tips, set()
         return head
 
     def commit_at(self, time: float) -> str:
         """Finds the commit that the main line was at, at a time. It is empty if there was none yet."""
-        position = bisect_right(self._main_times, time)
-        return self._main_line[position - 1] if position else ""
+        return self._graph.commit_at(time)
 
     def difference(self, old: str, new: str) -> list[FileEdit]:
         """Lists the files that differ between two commits. An empty id stands for a commit with no files."""
@@ -107,42 +100,38 @@ class Repository:
         """Tries to make the repository readable after a read has failed. `blobs` are all that may be asked for."""
         self._stop_reader()  # it may be looking at a folder that has been replaced
         if remote := promisor_of(self.folder):
-            complete(self.folder, remote, blobs)
+            complete(self.folder, remote, blobs, ["HEAD"])
+            tips = {id for _, id in self.tips if id in self._graph} - self._incomplete
+            failed = together_or_each(tips, lambda some: complete(self.folder, remote, blobs, [*some, "^HEAD"]))
+            self._incomplete.update(failed)
 
-    def _read_new_commits(self, head: str) -> None:
-        """Records the parents and the time of each commit that `head` reaches and the last head did not."""
-        if not head:
-            return
-        known = [f"^{self.head}"] if self.head else []
-        listing = self._text("rev-list", "--timestamp", "--parents", "--ignore-missing", head, *known, "--")
-        for line in listing.splitlines():
-            time, id, *parents = line.split()
-            self._parents[id], self._times[id] = parents, int(time)
+    def report_broken(self, branch: str, error: RepositoryError) -> None:
+        log.warning("fixes on the branch %s are left out: %s", branch, error)
 
-    def _follow_main_line(self, head: str) -> None:
-        """Walks back from `head` through first parents, and dates each commit on the way."""
-        newest_first = [head] if head else []
-        while newest_first and (parents := self._parents[newest_first[-1]]):
-            newest_first.append(parents[0])
-        self._main_line = newest_first[::-1]
-        # Dates can run backwards. A commit is there as soon as any descendant on the main line is.
-        self._main_times = list(accumulate((self._times[id] for id in newest_first), min))[::-1]
+    def _read_new_commits(self, head: str, tips: Sequence[tuple[str, str]]) -> None:
+        """Adds to the graph what `head` and the branches' tips reach. One walk does for all, unless it fails."""
+        known = [id for id in (self.head, *(id for _, id in self.tips)) if id in self._graph]
+        try:
+            self._walk([head, *(id for _, id in tips)], known, "--ignore-missing")
+        except RepositoryError:
+            self._walk([head], [self.head], "--ignore-missing")
+        for branch, id in tips:  # only those that the first walk did not reach cost anything
+            try:
+                self._walk([id], [head])
+            except RepositoryError as error:
+                self.report_broken(branch, error)
 
-    def _dated_main_line(self) -> list[tuple[str, int]]:
-        return list(zip(self._main_line, self._main_times, strict=True))
+    def _walk(self, starts: Sequence[str], known: Sequence[str], *options: str) -> None:
+        if new := [id for id in starts if id and id not in self._graph]:
+            stops = [f"^{id}" for id in known if id]
+            self._graph.add(self._text("rev-list", "--timestamp", "--parents", *options, *new, *stops, "--"))
 
-    def _add_landings(self, new_on_main_line: Sequence[tuple[str, int]]) -> None:
-        """Lands each commit with the first main-line commit that reaches it, as a branch lands with its merge."""
-        landed = {landing.id for landing in self.landings}
-        for tip, time in new_on_main_line:
-            brought, pending = [], [tip]
-            while pending:
-                if (id := pending.pop()) in self._parents and id not in landed:
-                    landed.add(id)
-                    brought.append(Landing(id, time, is_merge=len(self._parents[id]) > 1))
-                    pending += self._parents[id]
-            brought.reverse()  # parents first, where dates tie
-            self.landings += sorted(brought, key=lambda landing: self._times[landing.id])
+    def _read_tips(self) -> list[tuple[str, str]]:
+        try:
+            return release_tips(list_references(self.folder, "refs/heads", "refs/remotes"), self.product)
+        except RepositoryError as error:
+            log.warning("fixes on release branches are left out: %s", error)
+            return []
 
     def _read_head(self) -> str:
         """Gives the id of HEAD's commit, which is empty where the branch has no commit yet."""
@@ -192,6 +181,11 @@ class Repository:
             self.repair()
             output = read_only(self.folder, *arguments, stdin=stdin)
         return output.decode(errors="replace")
+
+
+def list_references(folder: Path, *prefixes: str) -> str:
+    """Lists references, each as an id and a name on a line. No object is opened, so a lost one does no harm."""
+    return read_only(folder, "for-each-ref", "--format=%(objectname) %(refname)", *prefixes).decode(errors="replace")
 
 
 def _edits(raw: Iterable[str]) -> Iterator[FileEdit]:

@@ -95,10 +95,13 @@ class FixLog:
     """A fix log records which files were changed for which issues."""
 
     def __init__(self, links: Sequence[Link], archive: Archive, changes: ChangeLog) -> None:
-        self._entries = [(link, edit) for link in links for edit in link.commit.edits]
+        # A fix on a release branch can change a file that the main line gets only later, or never.
+        identities = changes.identities
+        self._entries = [(link, edit) for link in links for edit in link.commit.edits if edit.path in identities]
         pairs = [
-            (archive.position[link.issue_id], changes.identities[edit.path][0], link.known, link.reverted)
+            (archive.position[link.issue_id], column, max(link.known, path_landed), link.reverted)
             for link, edit in self._entries
+            for column, path_landed in [identities[edit.path]]
         ]
         issues, columns, self._known, self._reverted = np.array(pairs, float).reshape(-1, 4).T
         self._issues, self._columns, self._width = issues.astype(int), columns.astype(int), changes.width
