@@ -1,4 +1,4 @@
-"""Turns a file's bytes into text, for export files, the configuration and drafts alike."""
+"""Turns a file's bytes into text, for export files, the configuration, drafts and attachments alike."""
 
 import chardet
 
@@ -17,6 +17,11 @@ def encoding_of(data: bytes) -> str:
     """
     found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
     return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+
+
+def decode_leniently(data: bytes) -> str:
+    """Gives what text there is in a file that nobody can be asked to mend, such as a log with a few stray bytes."""
+    return data.decode(encoding_of(data), errors="replace")
 
 
 def decode(data: bytes, name: object) -> str:

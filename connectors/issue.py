@@ -63,9 +63,21 @@ class Comment:
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
+    """A file on an issue, as the tracker lists it, with what the bot has kept of its text."""
+
     name: str
     content_type: str
     created: datetime
+    id: str = ""
+    size: int = 0  # in bytes
+    readable: bool = False  # it is not obsolete, and all who can read the issue are known to be allowed to read it
+    excerpt: str | None = None  # its stack traces and error lines, once it has been read
+    failures: int = 0  # of attempts to download it
+
+    def with_reading_of(self, other: Attachment) -> Attachment:
+        """Takes over what came of reading `other`, if that is the same file and it may still be read."""
+        is_same = self.readable and (self.id, self.size) == (other.id, other.size)
+        return replace(self, excerpt=other.excerpt, failures=other.failures) if is_same else self
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,6 +218,13 @@ def as_reported(issue: Issue, until: datetime) -> Issue:
         comments=tuple(follow_ups) if issue.reporter else (),
         attachments=tuple(each for each in issue.attachments if each.created <= until),
     )
+
+
+def with_excerpts(issue: Issue, read: Iterable[Attachment]) -> Issue:
+    """Gives the issue with what came of reading these files. Nothing is kept of one that is gone or has been hidden."""
+    by_id = {each.id: each for each in read}
+    attachments = tuple(each.with_reading_of(by_id.get(each.id, each)) for each in issue.attachments)
+    return replace(issue, attachments=attachments)
 
 
 def same_issue(one: Issue, other: Issue) -> bool:

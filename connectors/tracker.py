@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, Protocol
 
 from connectors.errors import Refused, ServerFault, Unreadable
-from connectors.issue import Comment, Issue, Person
+from connectors.issue import Attachment, Comment, Issue, Person
 
 Json = dict[str, Any]
 # What reading a record of the wrong shape raises.
@@ -140,6 +140,12 @@ class Tracker(Protocol):
     def anyone_may_read(self, id: str) -> bool:
         """Tells whether the issue can be read without signing in."""
 
+    def download(self, attachment: Attachment) -> bytes:
+        """Fetches a `readable` attachment, in one request to the tracker's own address that follows no redirect.
+
+        It raises `Refused` where another try would not help: the file is gone, hidden or not of its stated size.
+        """
+
     def choices(self) -> Choices: ...
 
     def assignable(self, issue: Issue, account: str) -> Person | None:
@@ -175,6 +181,12 @@ def moment(text: str) -> datetime:
     """Parses an ISO 8601 time into UTC. A time that states no zone is taken as UTC."""
     parsed = datetime.fromisoformat(text)
     return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def attachment_id(record: Json) -> str:
+    """Reads an attachment's id, which goes into an address and so must be a number. It is empty if there is none."""
+    id = str(record.get("id", ""))
+    return id if id.isdecimal() else ""
 
 
 def page_of(records: Iterable[Json], parse: Callable[[Json], Issue | None], resume: str) -> Page:

@@ -12,6 +12,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from connectors.errors import BadCredentials, Hidden, Refused, ServerFault, Throttled, TrackerError, Unavailable
 
 ATTEMPTS = 4
+CHUNK = 16_384  # bytes
 LONGEST_WAIT = 120  # seconds; asked to wait longer, a read fails and the service comes back later
 
 # Below these levels they log request URLs and parameters, where Bugzilla's key travels.
@@ -53,6 +54,28 @@ def read_anonymously(url: str, timeout: float, **params: str) -> Any:
         return reply.json() if reply.status_code == 200 else None
     except requests.RequestException:
         return None
+
+
+def download(get: Callable[..., requests.Response], url: str, most_bytes: int, timeout: float) -> bytes:
+    """Fetches a file with `get`, and stops once it proves too large or too slow.
+
+    No redirect is followed, so the credentials go nowhere else and a login page is not taken for the file.
+    """
+    deadline, data = time.monotonic() + timeout, bytearray()
+    with get(url, stream=True, allow_redirects=False, timeout=timeout) as reply:
+        if 300 <= reply.status_code < 400:
+            raise Refused("the tracker sent the request elsewhere")
+        if reply.status_code == 401:  # both trackers answer so for one file that a good token does not open
+            raise Refused("the tracker answered HTTP 401")
+        if reply.status_code != 200:
+            raise http_failure(reply)
+        for chunk in reply.iter_content(CHUNK):
+            data += chunk
+            if len(data) > most_bytes:
+                raise Refused("it is larger than the tracker said")
+            if time.monotonic() > deadline:
+                raise requests.Timeout
+    return bytes(data)
 
 
 def http_failure(response: requests.Response, detail: str = "") -> TrackerError:

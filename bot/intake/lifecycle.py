@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from bot.intake.attachments import AttachmentReader
 from bot.intake.eligibility import TOO_OLD, why_ineligible
 from bot.intake.own_work import own_edit
 from bot.intake.receiving import Receiver
@@ -55,6 +56,7 @@ class Lifecycle:
     def __init__(self, project: Project, receiver: Receiver) -> None:
         self._project, self._receiver, self._now = project, receiver, receiver.now
         self._config, self._store, self._tracker = project.config, project.store, project.feed.tracker
+        self._attachments = AttachmentReader(receiver)
         self._oldest = self._now.timestamp() - project.config.max_age_days * 86_400  # a bug filed earlier is too old
 
     def unfinished(self) -> list[Entry]:
@@ -128,7 +130,8 @@ class Lifecycle:
         """Triages the bug, gives the `apply` rules their one try, and words the comment to match."""
         from bot.triage import triage_all  # only a round with a new bug loads the models
 
-        as_people_left_it = translate(self._receiver.as_people_left_them([issue])[0], self._config)
+        with_logs = self._attachments.with_logs(issue)
+        as_people_left_it = translate(self._receiver.as_people_left_them([with_logs])[0], self._config)
         (triage,) = triage_all(self._project.memory, [as_people_left_it], up_to_date=True)
         self._check_unchanged(issue)
         read, anyone_may_read = cache(self._receiver.look_up), cache(self._tracker.anyone_may_read)

@@ -42,7 +42,7 @@ class Receiver:
         first = self._first_new_moment()
         # Queued before they are stored: after a crash in between they must still look new.
         store.outbox.queue(issue for issue in public if issue.id not in known and issue.created.timestamp() >= first)
-        store.issues.save(public, now=self.now.timestamp() + CLOCK_SLACK)
+        store.save(public, now=self.now.timestamp() + CLOCK_SLACK)
         store.absences.lift(issue.id for issue in public)
         store.citations.doubt({issue.id for issue in public if issue.is_invalid})
         settle(store.suggestions, public, stored_hindsight(store, self.feed.config, self.feed.kind))

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from math import inf
 
 from bot.feed import Feed
+from bot.intake.attachments import AttachmentReader
 from bot.intake.choices import refresh_choices
 from bot.intake.identity import check_in
 from bot.intake.listing import hide_everything, reconcile, retry_unreadable
@@ -78,6 +79,7 @@ def keep_up(
         believed = reconcile(receiver)
         refresh_choices(receiver)
         _ask_whether_public(receiver.feed.tracker, receiver.store)
+        AttachmentReader(receiver).catch_up(carry_on)
         cursors.update(rescanned=now if believed else 0)
     retry_unreadable(receiver, also_the_stubborn=due)
     _reread(receiver, inf if thorough else REREAD_A_ROUND, progress, carry_on)

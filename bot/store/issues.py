@@ -15,7 +15,7 @@ from sqlalchemy import Engine, delete, func, select, update
 
 from bot.store import tables
 from bot.store.database import upsert
-from connectors.issue import Change, Comment, Issue
+from connectors.issue import Attachment, Change, Comment, Issue, with_excerpts
 from models.text.markup import flatten
 
 RECORD = TypeAdapter(Issue)
@@ -58,6 +58,13 @@ class IssueStore:
             record = connection.scalar(select(tables.issues.c.record).where(self._in_sight, tables.issues.c.id == id))
         return self._translate(RECORD.validate_json(record)) if record else None
 
+    def synced_since(self, since: datetime) -> list[Issue]:
+        """Gives the issues that changed at or after a time, except those that are hidden or only imported."""
+        columns = tables.issues.c
+        query = select(columns.record).where(self._in_sight, ~columns.imported, columns.updated >= since.timestamp())
+        with self._engine.connect() as connection:
+            return [self._translate(RECORD.validate_json(record)) for record in connection.scalars(query)]
+
     def ids(self) -> set[str]:
         """Gives the ids of the issues that are not hidden."""
         with self._engine.connect() as connection:
@@ -89,12 +96,13 @@ class IssueStore:
         with self._engine.connect() as connection:
             return {id: key for id, key in connection.execute(query)}
 
-    def save(self, issues: Sequence[Issue], imported: bool = False, now: float = inf) -> None:
+    def save(self, issues: Sequence[Issue], imported: bool = False, now: float = inf) -> list[Issue]:
         """Stores the issues, unless a copy is older than the stored one, or is an export that says less.
 
         `now` is the tracker's time. A stored copy from after that was stamped by a clock that has since been put back.
+        The excerpts of attachments are kept while their files may be read. It gives the replaced copies that lost one.
         """
-        columns = tables.issues.c
+        columns, lost_an_excerpt = tables.issues.c, []
         with self._engine.begin() as connection:
             query = select(tables.issues).where(self._mine, columns.id.in_([issue.id for issue in issues]))
             stored = {row.id: row for row in connection.execute(query)}
@@ -106,11 +114,26 @@ class IssueStore:
                     continue
                 if old and imported and (not old.imported or _thinner(issue, RECORD.validate_json(old.record))):
                     continue
+                if old:
+                    earlier = RECORD.validate_json(old.record)
+                    issue = with_excerpts(issue, earlier.attachments)
+                    lost_an_excerpt += [earlier] if _excerpts(earlier) - _excerpts(issue) else []
                 record = serialise(issue)
                 row = {"project": self._project, "id": issue.id, "key": issue.key, "imported": imported}
-                row |= {"updated": issue.updated.timestamp(), "digest": hashlib.sha1(record.encode()).hexdigest()}
+                row |= {"updated": issue.updated.timestamp(), "digest": _digest(record)}
                 if not old or (old.digest, old.imported) != (row["digest"], imported):
                     upsert(connection, tables.issues, row | {"record": record})
+        return lost_an_excerpt
+
+    def note_reading(self, id: str, attachment: Attachment) -> None:
+        """Stores what came of reading an attachment, unless it or its issue has gone or been hidden meanwhile."""
+        columns = tables.issues.c
+        row = self._mine & (columns.id == id)
+        with self._engine.begin() as connection:
+            if old := connection.execute(select(columns.digest, columns.record).where(row)).first():
+                record = serialise(with_excerpts(RECORD.validate_json(old.record), [attachment]))
+                unchanged = update(tables.issues).where(row, columns.digest == old.digest)
+                connection.execute(unchanged.values(record=record, digest=_digest(record)))
 
     def purge(self, id: str) -> None:
         """Deletes the issue, and blanks its comment and those that cite it.
@@ -137,6 +160,14 @@ class IssueStore:
         query = select(func.count(tables.links.c.issue_id.distinct())).where(tables.links.c.project == self._project)
         with self._engine.connect() as connection:
             return connection.scalar(query) or 0
+
+
+def _digest(record: str) -> str:
+    return hashlib.sha1(record.encode()).hexdigest()
+
+
+def _excerpts(issue: Issue) -> set[str]:
+    return {attachment.excerpt for attachment in issue.attachments if attachment.excerpt}
 
 
 def _thinner(new: Issue, old: Issue) -> bool:

@@ -39,6 +39,11 @@ class ProjectStore:
         # must not put a purged issue's vectors back into the cache.
         self.lock = threading.RLock()
 
+    def save(self, issues: Sequence[Issue], now: float) -> None:
+        """Stores issues from the tracker, and deletes the vectors made from any attachment that is no longer shown."""
+        for earlier in self.issues.save(issues, now=now):
+            self._forget_vectors(earlier)
+
     def hide(self, absences: Sequence[Absence]) -> None:
         """Keeps the issues from being cited, shown or learnt from, and loses nothing of them."""
         self.citations.doubt({absence.issue_id for absence in absences})
@@ -47,14 +52,18 @@ class ProjectStore:
     def purge(self, issue_id: str) -> None:
         """Deletes the issue's text, vectors and suggestions."""
         for issue in self.issues.stored([issue_id]).values():
-            from models.text.report import filing_key
-
             self.citations.doubt({issue_id})
             with self.lock:
-                self.cache.forget(filing_key(issue))
+                self._forget_vectors(issue)
                 self.issues.purge(issue_id)
 
     def discard(self, issue_id: str) -> None:
         """Purges an issue that has left the tracker, and keeps no note of it."""
         self.purge(issue_id)
         self.absences.lift([issue_id])
+
+    def _forget_vectors(self, issue: Issue) -> None:
+        from models.text.report import filing_key
+
+        with self.lock:
+            self.cache.forget(filing_key(issue))

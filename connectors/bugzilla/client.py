@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from connectors.bugzilla.parse import FIELDS, ROLES, UNSET, parse_bug, person
+from connectors.bugzilla.parse import FIELDS, ROLES, UNSET, is_readable, parse_bug, person
 from connectors.bugzilla.rest import Deleted, Rest, UnknownName
 from connectors.errors import BadCredentials, Hidden, NoProject, Refused, ServerFault, TrackerError, Unreadable, nearest
-from connectors.issue import Comment, Issue, Person
+from connectors.issue import Attachment, Comment, Issue, Person
 from connectors.note import MARKER
 from connectors.tracker import Choices, Edit, Json, Page, Rights, Site, Vocabulary, moment, page_of, read_alone
 from connectors.transport import read_anonymously
@@ -114,6 +114,12 @@ class BugzillaTracker:
     def anyone_may_read(self, id: str) -> bool:
         reply = read_anonymously(self._rest.url(f"bug/{int(id)}"), self.site.timeout, include_fields="id")
         return isinstance(reply, dict) and bool(reply.get("bugs"))
+
+    def download(self, attachment: Attachment) -> bytes:
+        record, data = self._rest.attachment(int(attachment.id), attachment.size)
+        if not is_readable(record) or len(data) != attachment.size:
+            raise Refused("it has been hidden or changed since it was listed")
+        return data
 
     def choices(self) -> Choices:
         severities = self._active_values(self.site.severity_field or "bug_severity")

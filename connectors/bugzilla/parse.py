@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import zip_longest
 
 from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue, Person, people_of
-from connectors.tracker import Json, moment
+from connectors.tracker import Json, attachment_id, moment
 
 # From Bugzilla's name for a field to the `Issue` attribute.
 FIELDS = {
@@ -68,7 +68,7 @@ def parse_bug(bug: Json, severity_field: str = "") -> Issue:
         duplicate_of=_values(bug.get("dupe_of")),
         restricted=bool(bug.get("groups")),
         comments=tuple(_comment(entry, count) for count, entry in numbered if count != 0),
-        attachments=tuple(_attachment(a) for a in bug.get("attachments") or () if not a.get("is_private")),
+        attachments=tuple(_attachments(bug)),
         history=None if history is None else tuple(_changes(history, severity_field)),
         asked_reporter=_asked_reporter(bug),
         people=people_of(person(_value(bug.get(role)), bug.get(f"{role}_detail") or {}) for role in ROLES),
@@ -115,8 +115,24 @@ def _comment(entry: Json, count: int) -> Comment:
     )
 
 
-def _attachment(entry: Json) -> Attachment:
-    return Attachment(_value(entry.get("file_name")), _value(entry.get("content_type")), moment(entry["creation_time"]))
+def is_readable(attachment: Json) -> bool:
+    """Tells whether an attachment's record says that it is public, and neither obsolete nor a patch."""
+    return not (attachment.get("is_private", True) or attachment.get("is_obsolete") or attachment.get("is_patch"))
+
+
+def _attachments(bug: Json) -> Iterator[Attachment]:
+    """Reads the attachments that are not private. One that came with a private comment is listed, but not readable."""
+    in_private = [entry.get("attachment_id") for entry in bug.get("comments") or () if entry.get("is_private")]
+    for entry in bug.get("attachments") or ():
+        if not entry.get("is_private"):
+            yield Attachment(
+                name=_value(entry.get("file_name")),
+                content_type=_value(entry.get("content_type")),
+                created=moment(entry["creation_time"]),
+                id=(id := attachment_id(entry)),
+                size=int(entry.get("size") or 0),
+                readable=bool(id) and is_readable(entry) and entry["id"] not in in_private,
+            )
 
 
 def _changes(history: list[Json], severity_field: str) -> Iterator[Change]:

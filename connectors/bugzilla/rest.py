@@ -1,5 +1,7 @@
 """Sends requests to Bugzilla's REST API, and turns its failures into errors that hold no API key."""
 
+import json
+from base64 import b64decode
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,10 +13,11 @@ from bugzilla.exceptions import BugzillaError
 
 from connectors.errors import BadCredentials, Hidden, Refused, ServerFault, TrackerError
 from connectors.tracker import Json, Site
-from connectors.transport import http_failure, network_failure, with_retries
+from connectors.transport import download, http_failure, network_failure, with_retries
 
 AUTH_BY_DOMAIN = {".mozilla.org": "header", ".redhat.com": "bearer"}
 STATUSES_WITH_AN_ERROR_CODE = (400, 401, 404)
+RECORD_BYTES = 20_000  # allowed for all of an attachment's record but its data
 # Bugzilla's own error codes
 BAD_LOGIN = (300, 301, 305, 306, 307, 410)
 NO_SUCH_BUG, NO_SUCH_NAME, UNSEEN = 101, 51, (100, 102)
@@ -56,6 +59,18 @@ class Rest:
     def get(self, path: str, **params: object) -> Json:
         return with_retries(lambda: self._translating_errors(lambda: self._send("GET", path, params)))
 
+    def attachment(self, id: int, size: int) -> tuple[Json, bytes]:
+        """Fetches the record and the data of an attachment of a known size. This read is not retried."""
+
+        def fetch() -> tuple[Json, bytes]:
+            get = partial(self._library.get_requests_session().get, params=self._key_parameter())
+            most_bytes = 2 * size + RECORD_BYTES  # the data comes in base64
+            reply = json.loads(download(get, self.url(f"bug/attachment/{id}"), most_bytes, self._site.timeout))
+            record = reply["attachments"][str(id)]
+            return record, b64decode(record["data"])
+
+        return self._translating_errors(fetch)
+
     def update_bug(self, id: int, changes: Json) -> None:
         self._translating_errors(lambda: self._library.update_bugs([id], changes))
 
@@ -87,10 +102,7 @@ class Rest:
         several paths that the bot needs, such as `time` and `whoami`.
         """
         session = self._library.get_requests_session()
-        # On Red Hat's site the library moves the key to a header, and the site refuses a parameter beside that.
-        if self._library.api_key and "Authorization" not in session.headers:
-            params = {"Bugzilla_api_key": self._library.api_key} | params
-        response = session.request(method, self.url(path), params=params, json=body)
+        response = session.request(method, self.url(path), params=self._key_parameter() | params, json=body)
         reply = _json_object(response) if response.ok or response.status_code in STATUSES_WITH_AN_ERROR_CODE else None
         if reply and reply.get("error"):
             raise BugzillaError(reply["message"], code=reply["code"])
@@ -98,6 +110,11 @@ class Rest:
         if reply is None:
             raise ValueError("not Bugzilla's JSON")
         return reply
+
+    def _key_parameter(self) -> Json:
+        # On Red Hat's site the library moves the key to a header, and the site refuses a parameter beside that.
+        in_header = "Authorization" in self._library.get_requests_session().headers
+        return {"Bugzilla_api_key": self._library.api_key} if self._library.api_key and not in_header else {}
 
     def _translating_errors[T](self, request: Callable[[], T]) -> T:
         """Runs a request, and raises a `TrackerError` in place of whatever it raises."""

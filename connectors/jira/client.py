@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 
 from connectors.errors import BadCredentials, Hidden, NoProject, Refused, TrackerError, Unreadable
-from connectors.issue import Comment, Issue, Person, is_bug_type
+from connectors.issue import Attachment, Comment, Issue, Person, is_bug_type
 from connectors.jira.parse import INTERNAL, account, is_restricted, parse_issue, person
 from connectors.jira.rest import Rest
 from connectors.jira.search import Search, epoch_minute, filing_minute
@@ -126,6 +126,12 @@ class JiraTracker:
     def anyone_may_read(self, id: str) -> bool:
         reply = read_anonymously(self._rest.url(f"issue/{int(id)}"), self.site.timeout, fields="created")
         return isinstance(reply, dict) and reply.get("id") == id
+
+    def download(self, attachment: Attachment) -> bytes:
+        data = self._rest.attachment(int(attachment.id), attachment.name, attachment.size)
+        if len(data) != attachment.size:  # Data Center may answer a token with its login page
+            raise Refused("the tracker sent something other than the file")
+        return data
 
     def choices(self) -> Choices:
         offered = self._bug_form()

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import filterfalse
 from typing import Any
 
 from connectors.accounts import is_programs_name
 from connectors.issue import WAITING_STATUS, Attachment, Change, Comment, Issue, Person, people_of
-from connectors.tracker import Json, moment
+from connectors.tracker import Json, attachment_id, moment
 
 # From a field's name in the changelog to the `Issue` attribute.
 CHANGED_FIELDS = {
@@ -74,8 +74,8 @@ def parse_issue(
         keywords=_names(fields.get("labels")),
         duplicate_of=_originals(fields),
         restricted=is_restricted(fields),
-        comments=tuple(map(_comment, comments)),
-        attachments=tuple(map(_attachment, fields.get("attachment") or ())),
+        comments=(parsed_comments := tuple(map(_comment, comments))),
+        attachments=tuple(_attachment(entry, fields, parsed_comments) for entry in fields.get("attachment") or ()),
         history=tuple(_changes(histories, severity_field, names, done)) if has_whole_history else None,
         programs=tuple(sorted({account(user) for user in users if user and _is_program(user)})),
         asked_reporter=_asked_reporter(fields, histories),
@@ -128,8 +128,28 @@ def _originals(fields: Json) -> tuple[str, ...]:
     return tuple(_key(link["outwardIssue"]) for link in links if "outwardIssue" in link)
 
 
-def _attachment(entry: Json) -> Attachment:
-    return Attachment(_name(entry.get("filename")), _name(entry.get("mimeType")), moment(entry["created"]))
+def _attachment(entry: Json, fields: Json, comments: Sequence[Comment]) -> Attachment:
+    return Attachment(
+        name=_name(entry.get("filename")),
+        content_type=_name(entry.get("mimeType")),
+        created=moment(entry["created"]),
+        id=(id := attachment_id(entry)),
+        size=int(entry.get("size") or 0),
+        readable=bool(id) and "comment" in fields and _is_public(entry, fields, comments),
+    )
+
+
+def _is_public(attachment: Json, fields: Json, comments: Sequence[Comment]) -> bool:
+    """Tells whether a file is for all who read the issue. Jira does not say which comment, if any, it was added in.
+
+    So its author must be the reporter or have shown it in a public comment, and no private comment may name it or be
+    by its author.
+    """
+    name, author = _name(attachment.get("filename")), account(attachment.get("author"))
+    if not author or any(each.private and (each.author == author or name in each.text) for each in comments):
+        return False
+    is_shown = any(each.author == author and f"^{name}]" in each.text for each in comments)  # as in [^crash.log]
+    return is_shown or author == account(fields.get("reporter"))
 
 
 def _is_program(user: Json) -> bool:

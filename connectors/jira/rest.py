@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import requests
 from jira import JIRA, JIRAError
 
 from connectors.errors import BadCredentials
 from connectors.tracker import Json, Site
-from connectors.transport import http_failure, network_failure, with_retries
+from connectors.transport import download, http_failure, network_failure, with_retries
 
 PAGE = 100
 # Jira otherwise translates the names of types, resolutions and priorities into the account's language.
@@ -43,6 +44,19 @@ class Rest:
 
     def get(self, path: str, **params: object) -> Any:
         return with_retries(lambda: self._translating_errors(lambda: self._send("GET", path, params=params)))
+
+    def attachment(self, id: int, name: str, size: int) -> bytes:
+        """Fetches an attachment of a known size. This read is not retried.
+
+        Data Center's REST API does not serve files. Their address is built on the configured one, and not taken from
+        the attachment's record, which could name another host.
+        """
+        if self.cloud:
+            url = self.url(f"attachment/content/{id}?redirect=false")
+        else:
+            url = f"{self._jira.server_url}/secure/attachment/{id}/{quote(name, safe='', errors='replace')}"
+        get = partial(requests.get, auth=self._jira._session.auth)  # the library's session reads every reply whole
+        return self._translating_errors(lambda: download(get, url, size, self.site.timeout))
 
     def write(self, method: str, path: str, **arguments: Any) -> Any:
         """Sends one request, which is never repeated."""

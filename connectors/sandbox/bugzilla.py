@@ -1,12 +1,13 @@
 """Answers the sandbox's requests as Bugzilla 5.2 does, with the habits that trip clients up."""
 
 import re
+from base64 import b64encode
 from datetime import datetime
 from itertools import groupby
 
 from connectors.bugzilla.parse import FIELDS
-from connectors.issue import Comment, Issue, Person
-from connectors.sandbox.state import Reply, Request, Sandbox
+from connectors.issue import Attachment, Comment, Issue, Person
+from connectors.sandbox.state import File, Reply, Request, Sandbox
 from connectors.tracker import Json, moment
 
 API_NAMES = {ours: theirs for theirs, ours in FIELDS.items()} | {"state": "status"}
@@ -49,6 +50,8 @@ def _route(sandbox: Sandbox, request: Request, path: str, signed_in: bool) -> Re
         return Reply({"fields": wanted})
     if path == "bug":
         return _search(sandbox, request, signed_in)
+    if found := re.fullmatch(r"bug/attachment/(\d+)", path):
+        return _download(sandbox, found[1], signed_in)
     if found := re.fullmatch(r"bug/(\d+)(?:/(comment|history|attachment))?", path):
         return _bugs(sandbox, request, [found[1], *request.query.get("ids", [])], found[2], signed_in)
     return _error(404, 32614, f"A REST API resource was not found for '{request.method} /{path}'.")
@@ -116,7 +119,7 @@ def _bugs(sandbox: Sandbox, request: Request, ids: list[str], part: str | None, 
     if part == "history":
         return Reply({"bugs": [{"alias": [], "id": int(bug.id), "history": _history(bug)} for bug in bugs]})
     if part == "attachment":
-        return Reply({"attachments": {}, "bugs": {bug.id: _attachments(bug) for bug in bugs}})
+        return Reply({"attachments": {}, "bugs": {bug.id: _attachments(sandbox, bug, signed_in) for bug in bugs}})
     return Reply({"bugs": [_bug(sandbox, bug, request) for bug in bugs], "faults": []})
 
 
@@ -194,16 +197,29 @@ def _comments(issue: Issue, signed_in: bool) -> list[Json]:
     ]
 
 
-def _attachments(issue: Issue) -> list[Json]:
-    return [
-        {
-            "file_name": entry.name,
-            "content_type": entry.content_type,
-            "creation_time": _time(entry.created),
-            "is_private": 0,
-        }
-        for entry in issue.attachments
-    ]
+def _attachments(sandbox: Sandbox, issue: Issue, signed_in: bool) -> list[Json]:
+    records = (_attachment(sandbox, entry) for entry in issue.attachments)
+    return [record for record in records if signed_in or not record["is_private"]]
+
+
+def _attachment(sandbox: Sandbox, entry: Attachment) -> Json:
+    """Writes an attachment's record. One that the sandbox has no data for gets no id, so that nobody asks for it."""
+    file = sandbox.files.get(entry.id, File())
+    return {
+        "file_name": entry.name,
+        "content_type": entry.content_type,
+        "creation_time": _time(entry.created),
+        "size": entry.size,
+        "is_private": int(file.private),
+        "is_obsolete": int(file.obsolete),
+    } | ({"id": int(entry.id)} if entry.id in sandbox.files else {})
+
+
+def _download(sandbox: Sandbox, id: str, signed_in: bool) -> Reply:
+    if not (entry := sandbox.attached(id, signed_in)) or (sandbox.files[id].private and not signed_in):
+        return _error(401, 304, f"Sorry, you are not authorized to access attachment #{id}.")
+    record = _attachment(sandbox, entry) | {"data": b64encode(sandbox.files[id].data).decode()}
+    return Reply({"attachments": {id: record}, "bugs": {}})
 
 
 def _history(issue: Issue) -> list[Json]:

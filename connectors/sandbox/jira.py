@@ -77,6 +77,8 @@ def _route(sandbox: Sandbox, request: Request, records: Records) -> Reply:
         return _error(410, "The requested API has been removed. Please migrate to /rest/api/3/search/jql.")
     if path == ("search/jql" if records.cloud else "search"):
         return _search(sandbox, request, records)
+    if found := re.fullmatch(r"attachment/content/(\d+)" if records.cloud else r"/secure/attachment/(\d+)/.+", path):
+        return _download(sandbox, request, records, found[1])
     if found := re.fullmatch(r"issue/([\w-]+)(?:/(comment|changelog|assignee))?(?:/(\d+))?", path):
         return _route_issue(sandbox, request, records, *found.groups())
     return _error(404, "No such resource.")
@@ -96,6 +98,15 @@ def _route_issue(
     if comment_id:
         return _comment(sandbox, request, records, issue, comment_id)
     return _issue(sandbox, request, records, issue, part)
+
+
+def _download(sandbox: Sandbox, request: Request, records: Records, id: str) -> Reply:
+    """Serves an attachment. Unless it is told not to, Cloud redirects to a service that holds the files."""
+    if not sandbox.attached(id, records.signed_in):
+        return _error(404, "The attachment does not exist.")
+    if records.cloud and request.get("redirect") != "false":
+        return Reply(b"", 303, {"Location": f"/media/{id}"})
+    return Reply(sandbox.files[id].data, headers={"Content-Type": "application/octet-stream"})
 
 
 def _account_named(sandbox: Sandbox, username: str) -> str:

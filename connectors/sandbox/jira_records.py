@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta, timezone
 from itertools import groupby
 
-from connectors.issue import Change, Comment, Issue, Person, rewind
+from connectors.issue import Attachment, Change, Comment, Issue, Person, rewind
 from connectors.jira.parse import CHANGED_FIELDS, INTERNAL
 from connectors.sandbox.state import Request, Sandbox
 from connectors.tracker import Json
@@ -132,11 +132,15 @@ class Records:
             "created": timestamp(issue.created),
             "updated": timestamp(issue.updated),
             "issuelinks": [{"type": {"name": "Duplicate"}, "outwardIssue": {"key": key}} for key in issue.duplicate_of],
-            "attachment": [
-                {"filename": entry.name, "mimeType": entry.content_type, "created": timestamp(entry.created)}
-                for entry in issue.attachments
-            ],
+            "attachment": list(map(self._attachment, issue.attachments)),
         }
+
+    def _attachment(self, entry: Attachment) -> Json:
+        """Writes an attachment's record. One that the sandbox has no data for gets no id, so nobody asks for it."""
+        record: Json = {"filename": entry.name, "mimeType": entry.content_type, "created": timestamp(entry.created)}
+        if file := self.sandbox.files.get(entry.id):
+            record |= {"id": entry.id, "size": entry.size, "author": self.user(file.author)}
+        return record
 
 
 def _item(issue: Issue, change: Change, cloud: bool) -> Json:

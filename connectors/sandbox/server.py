@@ -51,7 +51,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, url.path, parse_qs(url.query), headers, json.loads(body or "{}"))
         self.server.requests.append(request)
         if reply := self.server.intercept(request, lambda: self.server.answer(request)):
-            payload = b"" if reply.status == 204 else json.dumps(reply.body).encode()
+            payload = b"" if reply.status == 204 else reply.body
+            payload = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
             with suppress(ConnectionError):
                 self.send_response(reply.status)
                 for name, value in {

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import Any, Literal
 
-from connectors.issue import Change, Comment, Issue, Person
+from connectors.issue import Attachment, Change, Comment, Issue, Person
 
 Dialect = Literal["bugzilla", "jira-cloud", "jira-dc"]
 
@@ -26,9 +26,19 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    body: Any
+    body: Any  # sent as JSON, unless it is bytes
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class File:
+    """What the sandbox knows of an attachment beyond its place on an issue. Only Bugzilla has the two flags."""
+
+    data: bytes = b""
+    author: str = ""
+    private: bool = False
+    obsolete: bool = False
 
 
 @dataclass
@@ -59,6 +69,7 @@ class Sandbox:
         self.dialect, self.project = dialect, project
         self.account, self.token = "triage-bot@example.org", "sandbox-token-5f1c"
         self.issues: dict[str, Issue] = {}
+        self.files: dict[str, File] = {}  # by attachment id
         self.hidden: set[str] = set()
         self.archived: set[str] = set()  # readable, but in no search
         self.broken: dict[str, int] = {}  # the HTTP status of every request for the issue's details
@@ -124,6 +135,20 @@ class Sandbox:
                 self.issues[id], comments=(*self.issues[id].comments, comment), updated=comment.created
             )
             return comment
+
+    def attach(self, id: str, name: str, file: File, content_type: str = "text/plain", **fields: Any) -> Attachment:
+        """Adds an attachment, at the present time and by the reporter unless `fields` and `file` say otherwise."""
+        with self.lock:
+            issue, number = self.issues[id], str(10**9 + len(self.files))
+            self.files[number] = replace(file, author=file.author or issue.reporter)
+            attachment = replace(Attachment(name, content_type, self.now(), number, len(file.data)), **fields)
+            self.edit(id, attachments=(*issue.attachments, attachment))
+            return attachment
+
+    def attached(self, id: str, signed_in: bool) -> Attachment | None:
+        """Finds an attachment by its id, if it has data and the caller may see its issue."""
+        seen = (each for issue in self.issues.values() if self.sees(issue, signed_in) for each in issue.attachments)
+        return next((each for each in seen if each.id == id and id in self.files), None)
 
     def reword(self, id: str, comment_id: str, text: str) -> Comment:
         with self.lock:

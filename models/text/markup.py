@@ -7,6 +7,7 @@ from typing import Any
 from connectors.issue import Markup
 
 LONGEST = 100_000  # characters of a report that the models read
+UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 VERBATIM = re.compile(r"(?is)\{(code|noformat)(?::[^}\n]{0,200})?\}(.*?)(?:\{\1\}|\Z)")
 WIKI_RULES = [
     (re.compile(pattern), replacement)

@@ -1,20 +1,20 @@
 """Gives the models an issue as its reporter left it, in each of the forms that they read."""
 
 import hashlib
-import re
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 
 from connectors.issue import Issue, as_reported, rewind
+from models.text.excerpt import GAP
 from models.text.failures import failure_terms
 from models.text.form import Form, without_lines
-from models.text.markup import LONGEST, flatten
+from models.text.markup import LONGEST, UNPRINTABLE, flatten
 from models.text.negation import without_denials
 from models.text.sentences import sentences
 from models.text.tokens import count_terms
-from models.text.traces import Trace, find_traces, replace_traces
+from models.text.traces import Trace, exception_names, find_traces, replace_traces
 
-UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 MOST_FOLLOW_UPS = 10
 
 
@@ -23,6 +23,7 @@ class Report:
 
     `filed` has the fields as filed, with what the reporter wrote and attached during the `settling` time. `summary`
     and `description` are the reporter's own words: without the lines of `form`, and without harms that they deny.
+    The `description` ends with the excerpts of attached logs, as if they had been pasted.
     """
 
     def __init__(self, issue: Issue, settling: timedelta = timedelta(), form: Form = frozenset()) -> None:
@@ -45,9 +46,9 @@ class Report:
         """This hash of the report's text is its key in a cache. It starts with the `filing_key` of its issue."""
         filed, text = self.filed, _text_key(self.filed)
         as_filed = filing_key(self.issue) if self.issue.changes("summary", "description") else text
-        if not filed.comments and not self.form and text == as_filed:
+        if not filed.comments and not self.form and not self._excerpts and text == as_filed:
             return as_filed
-        return f"{as_filed}-{_digest(text, *(c.text for c in filed.comments), str(sorted(self.form)))}"
+        return f"{as_filed}-{_digest(text, *(c.text for c in filed.comments), str(sorted(self.form)), *self._excerpts)}"
 
     @cached_property
     def whole_description(self) -> str:
@@ -61,7 +62,7 @@ class Report:
 
     @cached_property
     def description(self) -> str:
-        return without_denials(without_lines(self.whole_description, self.form)).strip()
+        return self._written + self._attached
 
     @cached_property
     def text(self) -> str:
@@ -69,12 +70,18 @@ class Report:
 
     @cached_property
     def traces(self) -> list[Trace]:
-        return find_traces(self.description)
+        shift = len(self._written)
+        attached = (replace(each, start=each.start + shift, end=each.end + shift) for each in self._attached_traces)
+        return [*self._written_traces, *attached]
 
     @cached_property
     def prose(self) -> str:
-        """The prose is the summary and the description, with each stack trace replaced by its exception's name."""
-        return f"{self.summary}\n\n{replace_traces(self.description, self.traces)}".strip()
+        """The prose is the summary and the description, with each stack trace replaced by its exception's name.
+
+        Comments quote from the prose, and a file can be hidden later. So of attached logs it has only those names.
+        """
+        written = replace_traces(self._written, self._written_traces)
+        return "\n\n".join([self.summary, written, *map(exception_names, self._attached_traces)]).strip()
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -100,6 +107,26 @@ class Report:
     @cached_property
     def failure_terms(self) -> dict[str, int]:
         return failure_terms(self.text, self.traces)
+
+    @cached_property
+    def _written(self) -> str:
+        return without_denials(without_lines(self.whole_description, self.form)).strip()
+
+    @cached_property
+    def _written_traces(self) -> list[Trace]:
+        return find_traces(self._written)
+
+    @property
+    def _excerpts(self) -> list[str]:
+        return [attachment.excerpt for attachment in self.filed.attachments if attachment.excerpt]
+
+    @property
+    def _attached(self) -> str:
+        return "".join(GAP + excerpt for excerpt in self._excerpts)
+
+    @cached_property
+    def _attached_traces(self) -> list[Trace]:
+        return find_traces(self._attached) if self._excerpts else []
 
 
 def filing_key(issue: Issue) -> str:
