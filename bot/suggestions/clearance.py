@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bot.store.issues import IssueStore
 from bot.suggestions.comment import BotComment, Writer
 from bot.suggestions.situation import OtherIssues
-from connectors.issue import Issue, same_issue
+from connectors.issue import Issue, Person, same_issue
 from connectors.note import Citation
 from connectors.tracker import Edit
 from models.triage import Triage
@@ -23,6 +23,8 @@ class Commenter:
     issues: IssueStore
     anyone_may_read: Callable[[str], bool]  # given an issue's id
     read: Callable[[str], Issue | None] | None = None  # gives the issue as it is this moment, if it may be used
+    person: Callable[[str], Person | None] | None = None  # gives an account's record, if it can take the bug now
+    default_assignee: Callable[[Issue], str] | None = None  # gives the assignee that stands for nobody on an issue
 
     def comment(self, triage: Triage, now: Issue | None = None, made: Edit | None = None) -> BotComment:
         """Gives the comment on a bug that stands as `now`, or as it had settled. See `Writer.write` for `made`."""
