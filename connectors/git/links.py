@@ -90,7 +90,7 @@ class Linker:
         named = ((by_key[key], commit, commit.landed) for commit, key in mentioned if key in by_key)
         links: dict[tuple[str, str, str], Link] = {}
         for issue, commit, known in chain(named, self._cited_in_comments(issues)):
-            if commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time):
+            if _could_fix(commit, issue):
                 reverted = min(each.get(commit.id[:SHORT_ID], inf) for each in reverts[bool(commit.branch)])
                 links.setdefault((issue.id, commit.id, commit.branch), Link(issue.id, commit, known, reverted))
         return _without_backports(list(links.values()))
@@ -121,7 +121,7 @@ class Linker:
 class _Commits:
     """An index of what a history's commit messages say.
 
-    `by_short_id` and `mentioned` hold only the commits that could be fixes.
+    `by_short_id` and `mentioned` hold only the commits whose messages could be those of fixes.
     """
 
     def __init__(self, prefixes: tuple[str, ...]) -> None:
@@ -137,7 +137,7 @@ class _Commits:
             is_revert, named = json.loads(reading) if reading else (False, ())
             if is_revert:
                 self.reverted |= {id[:SHORT_ID]: self.reverted.get(id[:SHORT_ID], commit.landed) for id in named}
-            elif len(named) <= MOST_ISSUES and 0 < len(main_files([edit.path for edit in commit.edits])) <= MOST_FILES:
+            elif len(named) <= MOST_ISSUES:
                 self.by_short_id[commit.id[:SHORT_ID]].append(commit)
                 self.mentioned += [(commit, key) for key in named]
 
@@ -204,6 +204,12 @@ def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) 
         if link.issue_id in fixed and link.holds_at(time):
             commits[link.issue_id].append(link.commit)
     return dict(commits)
+
+
+def _could_fix(commit: LandedCommit, issue: Issue) -> bool:
+    """Tells whether a commit's date and size allow it to be a fix of the issue."""
+    is_timely = commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time)
+    return is_timely and 0 < len(main_files([edit.path for edit in commit.edits])) <= MOST_FILES
 
 
 def _long_resolved(issue: Issue, time: int) -> bool:
