@@ -15,9 +15,9 @@ from datetime import timedelta
 import pytest
 import requests
 
-from bot.intake.own_work import own_edit
+from bot.intake.own_work import own_edit, without_own_work
 from connectors.detect import detect
-from connectors.errors import BadCredentials, TrackerError
+from connectors.errors import BadCredentials, Refused, TrackerError
 from connectors.issue import rewind
 from connectors.kinds import TRACKER_KINDS
 from connectors.note import MARKER
@@ -197,3 +197,33 @@ def test_a_bugzilla_component_filter_and_a_private_comment():
     assert id in tracker.listing()
     tracker.post(tracker.read(id), f"A test\n\n({MARKER})")
     assert tracker.own_comment(tracker.read(id)).private and not connect(token="", user="").read(id).comments
+
+
+@on_bugzilla
+def test_bugzilla_names_people_and_takes_an_assignment():
+    tracker = connect()
+    issue = tracker.read(file("Needs an owner"))
+    assert issue.assignee == tracker.default_assignee(issue)
+    assert tracker.assignable(issue, issue.reporter) in issue.people
+    assert tracker.assignable(issue, "no-such-account@example.invalid") is None
+    edit = Edit({"assignee": issue.reporter}, ("owned",))
+    tracker.edit(issue, edit)
+    assert own_edit(tracker.read(issue.id), tracker.account) == edit
+    assert without_own_work(tracker.read(issue.id), [tracker.account], applies=True).assignee == issue.assignee
+
+
+@on_bugzilla
+@pytest.mark.parametrize("flag", ["is_private", "is_obsolete"])
+def test_a_bugzilla_attachment_is_read_until_it_is_withdrawn(flag):
+    tracker, id, data = connect(), file("Has a log"), "ERROR Größe\n".encode() * 50_000
+    described = {"file_name": "a.log", "summary": "Log", "content_type": "text/plain"}
+    person("POST", f"bug/{id}/attachment", ids=[id], data=b64encode(data).decode(), **described)
+    issue = tracker.read(id)
+    (attachment,) = issue.attachments
+    assert attachment.readable and tracker.download(attachment) == data
+    time.sleep(1)  # change times count whole seconds
+    person("PUT", f"bug/attachment/{attachment.id}", **{flag: True})
+    withdrawn = tracker.read(id)
+    assert withdrawn.updated > issue.updated and not any(each.readable for each in withdrawn.attachments)
+    with pytest.raises(Refused):
+        tracker.download(attachment)
