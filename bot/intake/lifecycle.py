@@ -8,7 +8,7 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from bot.intake.attachments import AttachmentReader
@@ -22,8 +22,8 @@ from bot.store.absences import Why
 from bot.store.database import explaining_failures
 from bot.store.outbox import Entry, State
 from bot.suggestions.comment import BotComment
-from connectors.errors import BadCredentials, InputError, Refused, Unavailable, Unreadable
-from connectors.issue import Issue
+from connectors.errors import BadCredentials, InputError, Refused, ServerFault, Unavailable, Unreadable
+from connectors.issue import Issue, Person
 from connectors.tracker import Edit
 
 log = logging.getLogger(__name__)
@@ -134,14 +134,28 @@ class Lifecycle:
         as_people_left_it = translate(self._receiver.as_people_left_them([with_logs])[0], self._config)
         (triage,) = triage_all(self._project.memory, [as_people_left_it], up_to_date=True)
         self._check_unchanged(issue)
-        read, anyone_may_read = cache(self._receiver.look_up), cache(self._tracker.anyone_may_read)
-        commenter = replace(self._project.commenter(), read=read, anyone_may_read=anyone_may_read)
+        commenter = replace(
+            self._project.commenter(),
+            read=cache(self._receiver.look_up),
+            anyone_may_read=cache(self._tracker.anyone_may_read),
+            person=cache(partial(self._person, issue)),
+            default_assignee=self._tracker.default_assignee,
+        )
         comment = commenter.comment(triage, as_people_left_it, self._edit_made(entry, issue))
         if self._config.post and comment.edit and not entry.sent:
             self._check_unchanged(issue)
             entry = self._move(entry, State.EDITING, sent=time.time())
             comment = commenter.comment(triage, as_people_left_it, self._apply(issue, comment.edit))
         return entry, comment
+
+    def _person(self, issue: Issue, account: str) -> Person | None:
+        """Gives the record of someone whom the comment would name, or None if it must leave them out."""
+        try:
+            return self._tracker.assignable(issue, account)
+        except Refused:  # the bot may not ask, so the comment goes by what the stored issues say
+            return Person(account)
+        except ServerFault:  # one damaged record must not hold up the rest of the comment
+            return None
 
     def _deliver(self, entry: Entry, comment: BotComment, issue: Issue) -> Entry:
         """Posts the comment, previews it, or records that there is none."""
