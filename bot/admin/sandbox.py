@@ -77,9 +77,7 @@ def _with_history(issue: Issue) -> Issue:
     """
     if issue.history is not None:
         return issue
-    final = {
-        name: getattr(issue, name)
-        for name in ("severity", "priority", "components", "versions", "state", "resolution", "duplicate_of")
-    }
-    filed = replace(_as_filed(issue), comments=issue.comments, attachments=issue.attachments)
+    names = "severity", "priority", "components", "versions", "assignee", "state", "resolution", "duplicate_of"
+    final = {name: getattr(issue, name) for name in names}
+    filed = replace(_as_filed(issue), comments=issue.comments, attachments=issue.attachments, people=issue.people)
     return replace(edited(filed, issue.resolved or issue.updated, issue.key, **final), updated=issue.updated)
