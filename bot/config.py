@@ -103,6 +103,8 @@ class ProjectConfig(ModelSettings, CommentSettings):
     comments_per_hour: int = Field(30, ge=1)
     opt_out: str = "no-triage-bot"
     ignore_reporters: tuple[str, ...] = ()
+    never_name: tuple[str, ...] = ()
+    git_authors: dict[str, str] = {}
     retired_components: tuple[str, ...] = ()
     visibility: str = ""
     issue_types: tuple[str, ...] = ()

@@ -51,7 +51,7 @@ class Memory:
         """Gives the issues, read without that form, and the code. While a repository cannot be read, there is none."""
         archive = self._current_archive(self.store.issues.all(), form)
         try:
-            return Knowledge(archive, self._current_searcher())
+            return Knowledge(archive, self._current_searcher(), self.config.git_authors)
         except RepositoryError as error:
             log.warning("projects.%s.repositories: %s; going on without the code", self.name, error)
             return Knowledge(archive, None)
@@ -62,7 +62,8 @@ class Memory:
         if as_of:
             issues = [rewind(issue, as_of) for issue in issues if issue.created < as_of]
         form = self._reader.form_of(sorted(issues, key=filing_order))
-        return Knowledge(self._current_archive(issues, form), self._current_searcher() if with_code else None)
+        archive = self._current_archive(issues, form)
+        return Knowledge(archive, self._current_searcher() if with_code else None, self.config.git_authors)
 
     def model(self) -> tuple[int | None, Model]:
         """Gives the live version and its model; before any training, no version and the built-in settings."""

@@ -1,7 +1,7 @@
 """The one way from an issue to what the bot thinks of it."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,7 +9,7 @@ from bot.memory import Memory
 from bot.suggestions.registry import TARGETS, configured_targets
 from connectors.errors import RepositoryError
 from connectors.issue import Issue
-from models.archive import filing_order
+from models.archive import Archive, filing_order
 from models.duplicates.neighbours import Embed, find_neighbours
 from models.labels.measures import measures
 from models.labels.model import Prediction
@@ -29,8 +29,13 @@ log = logging.getLogger(__name__)
 EVER = timedelta(days=36_500)
 
 
-def triage(report: Report, knowledge: Knowledge, model: Model, encoders: Mapping[str, Embed]) -> Triage:
-    """Finds a report's duplicates, labels and files, and whether it is too vague, from only what then existed."""
+def triage(
+    report: Report, knowledge: Knowledge, model: Model, encoders: Mapping[str, Embed], unavailable: Collection[str] = ()
+) -> Triage:
+    """Finds a report's duplicates, labels, files and owners, and whether it is too vague, from only what then existed.
+
+    The `unavailable` people are never listed as owners.
+    """
     archive = knowledge.archive
     said = substance(report, archive)
     near = {
@@ -45,14 +50,15 @@ def triage(report: Report, knowledge: Knowledge, model: Model, encoders: Mapping
 
     signs = Signs.of(report, said, archive, labels.get(INCOMPLETE.name))
     search = knowledge.searcher and knowledge.searcher.search(report)
-    if not search:
-        return Triage(report, said, labels, duplicates, model.warning.assess(signs))
+    ranking = model.locator.rank(search) if search else None
+    ownership = model.owners.suggest(knowledge.scene(report, ranking), unavailable)
+    if not ranking:
+        return Triage(report, said, labels, duplicates, model.warning.assess(signs), ownership=ownership)
 
-    ranking = model.locator.rank(search)
     files, quality = ranking.files(SHOWN_FILES), model.quality.chance(ranking)
     start = starting_point(ranking, files, said.amount, model.locator.claim)
     vagueness = model.warning.assess(replace(signs, query_quality=quality, movement=ranking.movement))
-    return Triage(report, said, labels, duplicates, vagueness, files, start, quality)
+    return Triage(report, said, labels, duplicates, vagueness, files, start, quality, ownership=ownership)
 
 
 def triage_all(
@@ -77,16 +83,17 @@ def triage_all(
         )
         encoders = _encoders(memory, model, reports, progress)
         targets, offers = configured_targets(memory.config), _offers(memory, replay=bool(past_model))
+        unavailable = _unavailable(memory, archive, replay=bool(past_model))
         if not with_code:
             knowledge = replace(knowledge, searcher=None)
 
         for report in progress(reports, "Triaging"):
             try:
-                found = triage(report, knowledge, model, encoders)
+                found = triage(report, knowledge, model, encoders, unavailable)
             except RepositoryError as error:
                 log.warning("projects.%s.repositories: %s; going on without the code", memory.name, error)
                 knowledge = replace(knowledge, searcher=None)
-                found = triage(report, knowledge, model, encoders)
+                found = triage(report, knowledge, model, encoders, unavailable)
             yield replace(
                 found,
                 labels=as_offered(found.labels, targets, offers, report.filed, archive.issues),
@@ -102,6 +109,12 @@ def _encoders(memory: Memory, model: Model, reports: Sequence[Report], progress:
     for encoder in encoders.values():
         encoder.embed(reports, progress)
     return {name: encoder.embed for name, encoder in encoders.items()}
+
+
+def _unavailable(memory: Memory, archive: Archive, replay: bool) -> set[str]:
+    """Gives, in lower case, those who have opted out, and the accounts that the tracker has disabled."""
+    disabled = () if replay else (person.account for person in archive.activity.people.values() if not person.active)
+    return {name.strip().lower() for name in (*memory.config.never_name, *disabled)} - {""}
 
 
 def _offers(memory: Memory, replay: bool) -> dict[str, Offer]:

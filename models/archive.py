@@ -13,6 +13,7 @@ import numpy as np
 from connectors.cache import Cache, Memo
 from connectors.issue import Issue, rewind
 from models.arrays import Array
+from models.owners.deeds import Activity, Ledger
 from models.text.reader import Reader
 from models.text.report import Report
 from models.text.series import SMOOTHING, TextSeries, pack
@@ -47,6 +48,7 @@ class Archive:
         parsed |= {id(report.issue): report for report in new}
         self.reports: list[Report] = [parsed[id(issue)] for issue in self.issues]
         self._packed: dict[str, Memo[Report]] = previous._packed if previous else _term_memos(self.reader.cache)
+        self._ledger: Ledger = previous._ledger if previous else Ledger()
         self.position = {issue.id: position for position, issue in enumerate(self.issues)}
 
     def report(self, issue: Issue) -> Report:
@@ -119,6 +121,16 @@ class Archive:
     def fixes_by_reporter(self, report: Report) -> int:
         """Counts the issues that had been fixed, with the reporter as their assignee, when the report was filed."""
         return bisect_left(self._fix_times.get(report.filed.reporter, []), report.time)
+
+    @cached_property
+    def activity(self) -> Activity:
+        """Who did what on the issues. A reader must cut it off at the report's time."""
+        return self._ledger.activity(self.reports)
+
+    @cached_property
+    def times(self) -> Array:
+        """When each issue was filed, in epoch seconds."""
+        return np.array([report.time for report in self.reports])
 
     @cached_property
     def by_key(self) -> dict[str, int]:

@@ -31,6 +31,8 @@ from models.localization.replay import ReplayedRanking
 from models.localization.search import LISTED, Search
 from models.localization.training import learn_to_locate
 from models.model import Knowledge, Model
+from models.owners import training as owners
+from models.owners.accounts import owner_of
 from models.progress import Mapper, Progress
 from models.quality.model import train_quality
 from models.quality.replay import WarningReplay
@@ -43,7 +45,7 @@ from models.text.report import Report
 MOST_FIXES = 1000  # the newest ones
 MOST_ISSUES = 5000
 # The names of the parts of a model, other than its heads.
-DUPLICATES = "duplicates"
+DUPLICATES, OWNERS = "duplicates", "owners"
 OF_CODE = FILES, QUERY_QUALITY, WARNING = "files", "query_quality", "warning"
 BULK_EDITED = "were changed in a bulk edit"
 
@@ -121,6 +123,26 @@ class Training:
             self.model, self.examples[WARNING] = replace(self.model, warning=warning), len(cases)
         except CannotTrain as reason:
             self.untrained[WARNING] = str(reason)
+
+    def learn_owners(self, with_code: bool = True) -> None:
+        """Trains the choice of owners. It reads the file ranker, or the built-in one if none was trained."""
+        cases = self.owner_cases(owners.MOST_BUGS, with_code)
+        try:
+            model, self.skills[OWNERS] = owners.train_owners(cases, self.model.owners, self.settings.precision)
+            self.model, self.examples[OWNERS] = replace(self.model, owners=model), len(cases)
+        except CannotTrain as reason:
+            self.untrained[OWNERS] = str(reason)
+
+    def owner_cases(self, most: int, with_code: bool = True) -> list[owners.Case]:
+        """Gives the newest bugs that someone took, each with its files ranked as they could then have been."""
+        knowledge = self.knowledge if with_code else replace(self.knowledge, searcher=None)
+        taken, cases = [report for report in self.reports if owner_of(report.issue)][-most:], []
+        for report in self.progress(taken, "Learning who takes bugs"):
+            search = knowledge.searcher.search(report) if knowledge.searcher else None
+            cases.append(
+                owners.Case.of(knowledge.scene(report, self._locators.rank_as_then(search) if search else None))
+            )
+        return cases
 
     def warning_cases(self) -> list[tuple[Signs, bool]]:
         """Gives the newest settled bugs' signs, by models that had not seen them, and whether each needed a warning."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from models.labels.model import Prediction
     from models.localization.ranking import LocatedFile
     from models.localization.start import StartingPoint
+    from models.owners.model import Owner, Ownership
     from models.quality.substance import Substance
     from models.quality.warning import Vagueness
     from models.text.report import Report
@@ -40,6 +41,11 @@ class Triage:
     places: dict[str, Place] = field(default_factory=dict)  # of the files, by their paths
     model_version: int | None = None  # None for the built-in settings, and in a replay
     lacks_code: bool = False  # the project has a repository, which could not be read
+    ownership: Ownership | None = None
+
+    @property
+    def owners(self) -> tuple[Owner, ...]:
+        return self.ownership.owners if self.ownership else ()
 
     def chance_of(self, risk: Risk) -> float | None:
         return self.labels[risk.name].chances[YES] if risk.name in self.labels else None

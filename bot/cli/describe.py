@@ -15,6 +15,7 @@ def describe(comment: BotComment) -> str:
         rows.append(("query quality", f"{triage.query_quality:.0%}"))
     for found in triage.duplicates[:3]:
         rows.append(("similar", f"{found.issue.key} ({found.score:.2f}) {one_line(found.issue.summary, 80)}"))
+    rows += [("owner", f"{one_line(each.name or each.account)} ({each.score:.2f})") for each in triage.owners[:3]]
     rows += [("file", f"{one_line(file.path, 400)} ({file.score:.2f})") for file in triage.files[:5]]
     title = f"{triage.report.filed.key}: {one_line(triage.report.summary)}"
     text = comment.text or "No comment: there is nothing useful to say."

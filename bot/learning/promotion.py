@@ -8,7 +8,7 @@ from bot.store.model_summary import Part, TrainedPart, UntrainedPart
 from models.labels.target import FieldTarget
 from models.model import Model
 from models.skill import Skill
-from models.training import DUPLICATES, FILES, OF_CODE, QUERY_QUALITY, WARNING, Training
+from models.training import DUPLICATES, FILES, OF_CODE, OWNERS, QUERY_QUALITY, WARNING, Training
 
 # A part that keeps its place is replaced after this long anyway: it grows stale, and remembers purged issues.
 LONGEST_HOLD = 14 * 86_400
@@ -39,7 +39,7 @@ def promote(training: Training, live: Model, records: Mapping[str, Part], keep_c
         name: _keep(live, records.get(name), keep_code)
         if keep_code and name in OF_CODE
         else _decide(name, training, live, records.get(name))
-        for name in (*(target.name for target in training.targets), DUPLICATES, *OF_CODE)
+        for name in (*(target.name for target in training.targets), DUPLICATES, OWNERS, *OF_CODE)
     }
     sources = {name: decision.source for name, decision in decisions.items()}
     groups = (
@@ -56,6 +56,7 @@ def promote(training: Training, live: Model, records: Mapping[str, Part], keep_c
             sources[QUERY_QUALITY].quality,
             sources[WARNING].warning,
             training.model.form,
+            sources[OWNERS].owners,
         ),
         {name: decision.record for name, decision in decisions.items()},
         {name for name, decision in decisions.items() if decision.promoted},
@@ -64,9 +65,9 @@ def promote(training: Training, live: Model, records: Mapping[str, Part], keep_c
 
 def _decide(name: str, training: Training, live: Model, record: Part | None) -> _Decision:
     """Promotes a new part, unless it is worse beyond noise than the live one or than the trivial answer."""
-    skill, is_head = training.skills.get(name), name not in (DUPLICATES, *OF_CODE)
+    skill, is_head = training.skills.get(name), name not in (DUPLICATES, OWNERS, *OF_CODE)
     if not skill:
-        built_in = name in (DUPLICATES, WARNING) or (name in OF_CODE and training.knowledge.searcher)
+        built_in = name in (DUPLICATES, OWNERS, WARNING) or (name in OF_CODE and training.knowledge.searcher)
         why = training.untrained.get(name, "it was not asked for") + (BUILT_IN_SERVES if built_in else "")
         return _Decision(training.model, UntrainedPart(outcome=f"not trained: {why}"))
     worse = f"the new one scored {skill.score:.3f}, worse beyond noise"

@@ -46,6 +46,7 @@ def replay(workspace: Workspace, name: str, parts: Collection[str], progress: Pr
     if with_files:
         training.learn_files()
     if with_labels:
+        training.learn_owners(with_code=with_files)
         training.learn_labels(EncoderChoice(workspace, memory))
         training.learn_warning()
     model = promote(training, Model.built_in(memory.config), {}).model
@@ -66,6 +67,7 @@ def replay(workspace: Workspace, name: str, parts: Collection[str], progress: Pr
             scorer.add_files(triage)
         if with_labels:
             scorer.add_duplicates(triage)
+            scorer.add_owners(triage)
             scorer.add_labels(triage, comment.as_json()["advice"])
         replayed.append(Replayed(comment, final, _judge(comment, kinds, final, hindsight, end)))
     scorer.tally.hits |= _precisions(replayed)

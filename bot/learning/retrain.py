@@ -91,6 +91,7 @@ def _train(memory: Memory, training: Training, encoder: EncoderChoice, unreadabl
     keep_code = "a repository cannot be read" if unreadable else _why_rest(training, records.get(FILES), recipe)
     if not keep_code:
         training.learn_files()
+    training.learn_owners()
     training.learn_labels(encoder)
     if not keep_code:
         training.learn_warning()

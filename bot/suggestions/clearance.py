@@ -1,11 +1,11 @@
-"""Making sure that a comment names and quotes only the issues that it may, so that nothing restricted leaks."""
+"""Making sure that a comment names and quotes only the issues and people that it may, so that nothing leaks."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from bot.store.issues import IssueStore
 from bot.suggestions.comment import BotComment, Writer
-from bot.suggestions.situation import OtherIssues
+from bot.suggestions.situation import OtherIssues, People
 from connectors.issue import Issue, Person, same_issue
 from connectors.note import Citation
 from connectors.tracker import Edit
@@ -14,7 +14,7 @@ from models.triage import Triage
 
 @dataclass(frozen=True)
 class Commenter:
-    """The one way to a comment: it has a draft written, checks each issue in it, and repeats until all pass.
+    """The one way to a comment: it has a draft written, checks each issue and person, and repeats until all pass.
 
     A comment that will be posted is checked against the tracker. Others go by what the tracker last said.
     """
@@ -28,13 +28,22 @@ class Commenter:
 
     def comment(self, triage: Triage, now: Issue | None = None, made: Edit | None = None) -> BotComment:
         """Gives the comment on a bug that stands as `now`, or as it had settled. See `Writer.write` for `made`."""
+        now = now or triage.report.settled
         others, checked = OtherIssues(), set[Citation]()
+        people = People(default_assignee=self.default_assignee(now) if self.default_assignee else "")
         while True:
-            draft = self.writer.write(triage, now or triage.report.settled, others, made)
-            known = self._check(draft.citations - checked, others)
-            if known == others:
+            draft = self.writer.write(triage, now, others, made, people)
+            known = self._check(draft.citations - checked, others), self._ask_about(draft.accounts, people)
+            if known == (others, people):
                 return draft
-            others, checked = known, checked | draft.citations
+            (others, people), checked = known, checked | draft.citations
+
+    def _ask_about(self, accounts: set[str], people: People) -> People:
+        """Adds the tracker's records of the accounts to what is known."""
+        if not self.person:
+            return people
+        asked = {account: self.person(account) for account in sorted(accounts - people.records.keys())}
+        return replace(people, records={**people.records, **asked})
 
     def _check(self, citations: Iterable[Citation], others: OtherIssues) -> OtherIssues:
         """Adds what is found out about the cited issues to what is known."""

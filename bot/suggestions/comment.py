@@ -10,7 +10,7 @@ from bot.suggestions.phrases import joined
 from bot.suggestions.registry import CLAIMS, KINDS
 from bot.suggestions.rules import planned_edit
 from bot.suggestions.settings import CommentSettings
-from bot.suggestions.situation import OtherIssues, Situation
+from bot.suggestions.situation import OtherIssues, People, Situation
 from connectors.issue import Issue
 from connectors.note import Citation, Line, Note, Quote, Span
 from connectors.tracker import Edit
@@ -32,13 +32,17 @@ class BotComment:
     edit: Edit  # the changes that the text says were made
     citations: set[Citation]
 
+    @property
+    def accounts(self) -> set[str]:
+        """The people that the text names."""
+        return {account for name, finding in self.said.items() for account in KINDS[name].accounts(finding)}
+
     def as_json(self) -> Json:
         """Gives the object that `suggest --json` prints."""
         record: Json = {"issue": self.triage.report.filed.key}
         for name, kind in KINDS.items():
             _merge(record, kind.as_json(self.triage, self.said.get(name)))
         advice, said = record.pop("advice"), record.pop("said")
-        said.setdefault("owners", [])  # outside tools expect the key, whether or not a kind names people
         return record | {"advice": advice, "said": said, "comment": self.text}
 
     def suggestions(self, made: float, filled: Collection[str] = ()) -> list[Suggestion]:
@@ -59,12 +63,14 @@ class Writer:
     render: Callable[[Note], str]  # into the tracker's markup
     quiet: Collection[str] = ()  # the kinds that people have stopped following
 
-    def write(self, triage: Triage, now: Issue, others: OtherIssues, made: Edit | None = None) -> BotComment:
+    def write(
+        self, triage: Triage, now: Issue, others: OtherIssues, made: Edit | None = None, people: People | None = None
+    ) -> BotComment:
         """Writes the comment on a bug that stands as `now`.
 
         `made` is what the bot has changed. Without it, the comment is as it will be once the rules have been applied.
         """
-        situation = Situation(triage, now, self.settings, others)
+        situation = Situation(triage, now, self.settings, others, people or People())
         found = self._find(situation) if triage.report.is_bug_report and now.is_bug_report else {}
         noticed = {name: finding for name, finding in found.items() if name not in self.quiet}
         unsaid = {name: finding for name, finding in found.items() if name in self.quiet}
@@ -100,13 +106,15 @@ def _lines(said: Mapping[str, Finding], edit: Edit, situation: Situation) -> dic
     for name, finding in said.items():
         lines[KINDS[name].placeholder] += KINDS[name].word(finding, situation)
     if edit:
-        lines["$findings"].append(_changes(edit))
+        lines["$findings"].append(_changes(edit, situation))
     return lines
 
 
-def _changes(edit: Edit) -> Line:
+def _changes(edit: Edit, situation: Situation) -> Line:
+    by_field = {claim.fills: claim for claim in CLAIMS.values()}
     parts: list[list[Span]] = [
-        [f"set {field.removesuffix('s')} to ", Quote(value)] for field, value in edit.fields.items()
+        [f"set {field.removesuffix('s')} to ", Quote(by_field[field].word_value(value, situation))]
+        for field, value in edit.fields.items()
     ]
     parts += [["added the tag ", Quote(tag)] for tag in edit.tags]
     return (CHANGED, *joined(parts, "; "))

@@ -66,6 +66,10 @@ class Kind(ABC):
         """Tells whether it is left out of a comment in which that kind speaks."""
         return False
 
+    def accounts(self, finding: Finding) -> tuple[str, ...]:
+        """Gives the people that its lines name. The tracker is asked about each before the comment is posted."""
+        return ()
+
     def questions(self) -> Mapping[str, Question]:
         """Gives the figures of `bot evaluate` that the report shows for this kind, by their names."""
         return {}
@@ -92,6 +96,18 @@ class Claim(Kind):
     @abstractmethod
     def judge(self, suggestion: Suggestion, issue: Issue, hindsight: Hindsight) -> Verdict:
         """Tells what people did about a suggestion. `issue` is as it stands, without the bot's own changes."""
+
+    def may_fill(self, situation: Situation) -> bool:
+        """Tells whether the field is blank."""
+        return not getattr(situation.now, self.fills)
+
+    def chance_to_fill(self, finding: Finding, triage: Triage) -> float:
+        """Gives the chance that the value to fill in is right, which a rule's `above` goes by."""
+        return finding.chance
+
+    def word_value(self, value: str, situation: Situation) -> str:
+        """Gives a value that was filled in as the comment states it."""
+        return value
 
     def value_to_fill(self, finding: Finding, triage: Triage) -> str:
         """Gives the finding as a value that the tracker accepts in the field."""

@@ -9,6 +9,7 @@ from bot.suggestions.kinds.files import FilesToOpen
 from bot.suggestions.kinds.label_change import LabelChange
 from bot.suggestions.kinds.likely import Likely
 from bot.suggestions.kinds.not_a_bug import NotABug
+from bot.suggestions.kinds.owner import PossibleOwner
 from bot.suggestions.kinds.raised_risk import RaisedRisk
 from bot.suggestions.kinds.related import Related
 from bot.suggestions.kinds.warning import VagueReport
@@ -21,6 +22,7 @@ _ALL: list[Kind] = [
     LabelChange(SEVERITY),
     LabelChange(PRIORITY),
     Likely(),
+    PossibleOwner(),
     RaisedRisk(REOPEN, "Reopen", "reopened", weight=0.5),
     RaisedRisk(REASSIGN, "Reassignment", "reassigned", weight=0.3),
     PossibleDuplicate(),

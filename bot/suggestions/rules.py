@@ -19,8 +19,11 @@ def planned_edit(rules: Sequence[Rule], said: Mapping[str, Finding], situation: 
             continue
         if rule.tag:
             tags += [rule.tag] if rule.tag.lower() not in _tags_ever_used(now) else []
-        elif not getattr(now, (claim := CLAIMS[rule.on]).fills) and not now.changes(claim.fills):
-            fields[claim.fills] = claim.value_to_fill(said[rule.on], situation.triage)
+            continue
+        claim, finding = CLAIMS[rule.on], said[rule.on]
+        is_sure = claim.chance_to_fill(finding, situation.triage) >= rule.above
+        if is_sure and claim.may_fill(situation) and not now.changes(claim.fills):
+            fields[claim.fills] = claim.value_to_fill(finding, situation.triage)
     return Edit(fields, tuple(dict.fromkeys(tags)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from connectors.issue import Issue
+from connectors.issue import Issue, Person
 from models.labels.spellings import values
 from models.settings import Settings
 from models.triage import Triage
@@ -40,11 +40,24 @@ class OtherIssues:
 
 
 @dataclass(frozen=True)
+class People:
+    """What the tracker has just said of people. It is asked only for a comment that will be posted."""
+
+    records: Mapping[str, Person | None] = field(default_factory=dict)  # None for an account that cannot take the bug
+    default_assignee: str = ""  # the account that stands for nobody on the bug
+
+    @property
+    def gone(self) -> set[str]:
+        return {account for account, record in self.records.items() if not record or not record.active}
+
+
+@dataclass(frozen=True)
 class Situation:
     triage: Triage
     now: Issue  # the bug as it stands, which people may have changed since it was filed
     settings: KindSettings
     others: OtherIssues = field(default_factory=OtherIssues)
+    people: People = field(default_factory=People)
 
     def is_decided(self, name: str) -> bool:
         """Tells whether anyone has touched a field since filing. It is then theirs, even if they put its value back."""

@@ -56,6 +56,10 @@ class Tally:
         if twins:
             self.hits["duplicate_top5"].append(not twins.isdisjoint(keys[:5]))
 
+    def add_owners(self, accounts: Sequence[str], owner: str) -> None:
+        for most in (1, 3):
+            self.hits[f"owner_top{most}"].append(owner in accounts[:most])
+
     def add_label(
         self, target: Target, filed: Issue, final: Issue, chances: Mapping[str, float], advised: str | None
     ) -> None:

@@ -11,6 +11,9 @@ from models.duplicates.groups import duplicate_groups
 from models.evaluation.figures import Tally
 from models.localization.search import LISTED
 from models.model import Knowledge
+from models.owners.accounts import owner_of
+from models.owners.scene import Scene
+from models.owners.signals import BUSIEST, candidates
 from models.text.report import Report
 from models.training import Training
 from models.triage import Triage
@@ -19,7 +22,8 @@ from models.triage import Triage
 class Scorer:
     """Holds triages against what became of their issues, and keeps the result in `tally`.
 
-    The trivial answers are the most often fixed files, the latest issues, the usual rates and no change.
+    The trivial answers are the most often fixed files, the latest issues, the busiest people, the usual rates and
+    no change.
     """
 
     def __init__(self, knowledge: Knowledge, training: Training) -> None:
@@ -49,6 +53,14 @@ class Scorer:
         twins = {key for key in self._groups.get(filed.key, ()) if archive.by_key.get(key, inf) < position}
         self.tally.add_duplicates([found.issue.key for found in triage.duplicates], twins)
         self._trivial.add_duplicates([issue.key for issue in archive.issues[max(position - 5, 0) : position]], twins)
+
+    def add_owners(self, triage: Triage) -> None:
+        """Scores the ranking of people, where someone other than its reporter took the bug."""
+        final = self.final(triage.report)
+        if (owner := owner_of(final)) and owner != final.reporter:
+            self.tally.add_owners([each.account for each in triage.owners], owner)
+            busiest = candidates(Scene(triage.report, self._archive, None, {})).ranked(BUSIEST)
+            self._trivial.add_owners(list(busiest), owner)
 
     def add_labels(self, triage: Triage, advice: Mapping[str, str]) -> None:
         """Scores each head's chances. `advice` holds the changes that the comment proposed."""

@@ -1,0 +1,1 @@
+"""Who is likely to take a bug, from what people have done on the tracker and in the code."""

@@ -1,0 +1,163 @@
+"""Describes everyone who might take a bug. Most signals are a person's share of some kind of recent work."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Array, best_first
+from models.calibration import log_odds
+from models.owners.deeds import DAY, NOBODY, Deeds, Verb
+from models.owners.scene import LONGEST_IDLE, Scene
+
+MOST_CANDIDATES = 30
+WEEKS, MONTHS, HALF_A_YEAR, YEAR = 10, 50, 180, 365  # half-lives in days
+IMAGINED_DEEDS = 0.5  # by nobody, so that the only person to have done something once has less than all of it
+ISSUE_KEY = re.compile(r"\b[A-Z][A-Z\d_]+-\d+\b|(?:(?<=[Bb]ug )|(?<=#)|(?<=id=))\d+\b")
+
+
+def shares(scene: Scene, deeds: Deeds, half_life: float, of_issues: Array | None = None) -> Array:
+    """Gives each account's share of the deeds, where each counts by its freshness and by its issue's weight."""
+    weights = deeds.freshness(half_life) * (1 if of_issues is None else of_issues[deeds.on])
+    return np.bincount(deeds.who, weights, scene.size) / (weights.sum() + IMAGINED_DEEDS)
+
+
+def _same(values: Array, value: int) -> Array:
+    return (values == value) & (value != NOBODY)
+
+
+def in_component(scene: Scene) -> Array:
+    return _same(scene.components, scene.component)
+
+
+def _by_reporter(scene: Scene) -> Array:
+    return _same(scene.by_issue(Verb.FILED), scene.reporter)
+
+
+def _in_likely_component(scene: Scene) -> Array:
+    """Weighs each earlier issue by how many of the report's nearest issues are in its component."""
+    freshness = 0.5 ** ((scene.report.time - scene.archive.times[: scene.earlier]) / (YEAR * DAY))
+    votes = np.bincount(scene.components, freshness * scene.likeness**4, scene.size).astype(float)
+    votes[NOBODY] = 0
+    sizes = np.bincount(scene.components, freshness, scene.size)
+    return (30 * votes / (votes.sum() + 1e-9) / (sizes + 3))[scene.components]
+
+
+def cited(scene: Scene) -> Array:
+    """Marks the earlier issues that the report names."""
+    positions = [scene.archive.by_key.get(key, -1) for key in ISSUE_KEY.findall(scene.report.text[:5000])]
+    return np.isin(np.arange(scene.earlier), positions)
+
+
+def _changed_files(scene: Scene) -> Array:
+    """Gives each account's share of the recent commits to the likely files. A commit of many files counts less."""
+    found = np.zeros(scene.size)
+    for path, belief in scene.files.items() if scene.authors else ():
+        assert scene.authors
+        commits = scene.commits_to(path)
+        weights = 0.5 ** ((scene.report.time - commits.times) / (90 * DAY))
+        weights /= np.sqrt(scene.authors.changes.sizes[commits.on])
+        found += belief * np.bincount(commits.who, weights, scene.size) / (weights.sum() + 0.2)
+    return found / (sum(scene.files.values()) + 1e-9)
+
+
+def _affinity(scene: Scene, deeds: Deeds) -> Array:
+    """Tells how much more like the report each account's issues are than issues at large, as a log ratio."""
+    weights, usual = deeds.freshness(YEAR), scene.cosines.sum() / max(scene.earlier, 1) + 1e-9
+    alike = np.bincount(deeds.who, weights * scene.cosines[deeds.on] / usual, scene.size)
+    return np.log((alike + 3) / (np.bincount(deeds.who, weights, scene.size) + 3))
+
+
+Signal = Callable[[Scene], Array]
+# Each gives shares, of which the model reads the square root. A larger share never counts against anyone.
+SHARES: dict[str, Signal] = {
+    "took_lately": lambda s: shares(s, s.deeds(Verb.TOOK), WEEKS),
+    "took": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS),
+    "took_similar": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, s.likeness**4),
+    "took_related": lambda s: shares(s, s.deeds(Verb.TOOK), YEAR, s.likeness**2),
+    "took_in_component": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, in_component(s)),
+    "took_in_likely_component": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, _in_likely_component(s)),
+    "took_reporters": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, _by_reporter(s)),
+    "took_cited": lambda s: shares(s, s.deeds(Verb.TOOK, Verb.TOOK_OWN) + s.fixes, 10 * YEAR, cited(s)),
+    "took_own_related": lambda s: shares(s, s.deeds(Verb.TOOK_OWN), HALF_A_YEAR, s.likeness**2),
+    "was_given_similar": lambda s: shares(s, s.deeds(Verb.WAS_FILED_TO), HALF_A_YEAR, s.likeness**4),
+    "filed_similar": lambda s: shares(s, s.deeds(Verb.FILED), HALF_A_YEAR, s.likeness**4),
+    "fixed_similar": lambda s: shares(s, s.fixes, HALF_A_YEAR, s.likeness**4),
+    "committed_lately": lambda s: shares(s, s.commits, WEEKS),
+    "changed_files": _changed_files,
+}
+TRAITS: dict[str, Signal] = {
+    "idle": lambda s: np.log1p(s.idle_days / 7),
+    "experience": lambda s: np.log1p(s.count(Verb.TOOK)),
+    "takes_such": lambda s: 3 * _affinity(s, s.deeds(Verb.TOOK)),
+    "answers_such": lambda s: 3 * _affinity(s, s.deeds(Verb.ANSWERED)),
+}
+
+
+def _of_reporter(scene: Scene) -> dict[str, float]:
+    """Describes the alternative that the reporter takes the bug."""
+    own, others = scene.deeds(Verb.TOOK_OWN), scene.deeds(Verb.TOOK)
+    takings = own + others
+    weights, is_own = takings.freshness(HALF_A_YEAR), takings.who == scene.by_issue(Verb.FILED)[takings.on]
+    usual = (weights @ is_own + 0.5) / (weights.sum() + 2)
+    weights *= _by_reporter(scene)[takings.on]
+    return {
+        "reporter": 4,
+        "reporters_take_own": log_odds(usual),
+        "reporter_takes_own": log_odds((weights @ is_own + usual) / (weights.sum() + 1)),
+        "reporter_takes_others": float(np.log1p(others.freshness(HALF_A_YEAR) @ _same(others.who, scene.reporter))),
+    }
+
+
+def _of_someone_else(scene: Scene) -> dict[str, float]:
+    """Describes the alternative that the bug goes to none of the candidates, as it does where newcomers take many."""
+    takings = scene.deeds(Verb.TOOK)
+    weights, (_, firsts) = takings.freshness(HALF_A_YEAR), np.unique(takings.who, return_index=True)
+    return {"someone_else": 4, "newcomers_take": log_odds((weights[firsts].sum() + 1) / (weights.sum() + 2))}
+
+
+OF_ALTERNATIVES = (
+    *("reporter", "reporters_take_own", "reporter_takes_own", "reporter_takes_others"),
+    *("someone_else", "newcomers_take"),
+)
+FEATURES = (*SHARES, *TRAITS, *OF_ALTERNATIVES)
+REPORTER, SOMEONE_ELSE = -2, -1  # their rows
+BUSIEST = {"took": 1.0}  # the weights of the trivial answer
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The accounts that might take a bug. `features` has a row for each, and then the reporter's and someone else's."""
+
+    accounts: list[str]
+    features: Array
+
+    def chances(self, weights: dict[str, float]) -> Array:
+        scores = self.features @ [weights.get(name, 0) for name in FEATURES]
+        powers = np.exp(scores - scores.max())
+        return powers / powers.sum()
+
+    def ranked(self, weights: dict[str, float]) -> dict[str, float]:
+        """Gives each account's chance, with the likeliest first."""
+        pairs = zip(self.accounts, self.chances(weights).tolist(), strict=False)
+        return dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+
+def candidates(scene: Scene) -> Candidates:
+    """Describes the active people who have been assignees or have committed, but for the reporter and the assignee."""
+    found = np.array([signal(scene) for signal in SHARES.values()])
+    has_worked = scene.count(Verb.TOOK, Verb.TOOK_OWN, Verb.WAS_FILED_TO) > 0
+    has_worked[scene.commits.who] = True
+    promise = found.sum(axis=0) * has_worked * (scene.idle_days <= LONGEST_IDLE)
+    promise[[NOBODY, scene.reporter, scene.filed_to]] = 0
+    best = (number for number in best_first(promise, MOST_CANDIDATES).tolist() if promise[number])
+    people = (number for number in best if not scene.is_placeholder(number) and not scene.is_program(number))
+    chosen = sorted(people, key=scene.activity.names.__getitem__)
+
+    columns = [*4 * np.sqrt(found[:, chosen]), *(trait(scene)[chosen] for trait in TRAITS.values())]
+    features = np.zeros((len(chosen) + 2, len(FEATURES)), np.float32)
+    features[: len(chosen), : len(columns)] = np.transpose(columns)
+    for row, described in ((REPORTER, _of_reporter(scene)), (SOMEONE_ELSE, _of_someone_else(scene))):
+        features[row] = [described.get(name, 0) for name in FEATURES]
+    return Candidates([scene.activity.names[number] for number in chosen], features)
