@@ -13,7 +13,7 @@ LATEST = 20  # issues that show a habit
 FEWEST = 3
 MOSTLY_KEPT = 0.75
 FEWEST_TAKEN = 10  # issues, before anyone is named
-OLDEST_NEWS = 365 * DAY
+LONGEST_QUIET = 365  # days
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ def opening(scene: Scene) -> Opening:
     )
     is_with_default = not is_unassigned and is_known and _is_default(scene)
     is_foregone = _reporter_keeps(scene) or (not is_unassigned and _assignee_keeps(scene))
-    is_informed = len(scene.deeds(Verb.TOOK)) >= FEWEST_TAKEN and scene.report.time - scene.last_news <= OLDEST_NEWS
+    quiet_days = (scene.report.time - scene.last_news) / DAY
+    is_informed = len(scene.deeds(Verb.TOOK)) >= FEWEST_TAKEN and quiet_days <= LONGEST_QUIET
     return Opening(is_unassigned, is_with_default, is_informed and not is_foregone)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from connectors.issue import Issue
 from models.owners.deeds import DAY, NOBODY
 from models.owners.scene import Scene
-from models.owners.signals import cited, in_component
+from models.owners.signals import in_component
 
 SIMILAR = 0.25  # the least cosine of an earlier bug that is cited
 LEADING_FILES, LEAST_BELIEF = 3, 0.1
@@ -40,9 +40,8 @@ def reasons(scene: Scene, number: int) -> tuple[Reason, ...]:
 def _similar_bugs(scene: Scene, number: int) -> Iterator[Reason]:
     fixed = set(scene.fixes.on[scene.fixes.who == number].tolist())
     taken = np.flatnonzero(scene.takers == number).tolist()
-    nearness = scene.cosines + cited(scene)
-    alike = (position for position in {*fixed, *taken} if nearness[position] >= SIMILAR)
-    for position in sorted(alike, key=lambda position: (-nearness[position], -position)):
+    alike = (position for position in {*fixed, *taken} if scene.cosines[position] >= SIMILAR)
+    for position in sorted(alike, key=lambda position: (-scene.cosines[position], -position)):
         issue = scene.archive.as_seen(position, scene.report)
         if position in fixed and issue.is_fixed:
             yield Reason("fixed {}", issue)

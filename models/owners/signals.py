@@ -1,6 +1,5 @@
 """Describes everyone who might take a bug. Most signals are a person's share of some kind of recent work."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,9 +11,11 @@ from models.owners.deeds import DAY, NOBODY, Deeds, Verb
 from models.owners.scene import LONGEST_IDLE, Scene
 
 MOST_CANDIDATES = 30
-WEEKS, MONTHS, HALF_A_YEAR, YEAR = 10, 50, 180, 365  # half-lives in days
+DAYS, MONTHS, HALF_A_YEAR, YEAR = 10, 50, 180, 365  # half-lives in days
 IMAGINED_DEEDS = 0.5  # by nobody, so that the only person to have done something once has less than all of it
-ISSUE_KEY = re.compile(r"\b[A-Z][A-Z\d_]+-\d+\b|(?:(?<=[Bb]ug )|(?<=#)|(?<=id=))\d+\b")
+VOTERS = 30  # the weight of all the issues that are weighed by their component
+USUAL_DEEDS = 4  # imagined for each person or component, so that a few real ones show little
+SCALE = 4  # gives the features like ranges, as one penalty holds all their weights
 
 
 def shares(scene: Scene, deeds: Deeds, half_life: float, of_issues: Array | None = None) -> Array:
@@ -41,13 +42,22 @@ def _in_likely_component(scene: Scene) -> Array:
     votes = np.bincount(scene.components, freshness * scene.likeness**4, scene.size).astype(float)
     votes[NOBODY] = 0
     sizes = np.bincount(scene.components, freshness, scene.size)
-    return (30 * votes / (votes.sum() + 1e-9) / (sizes + 3))[scene.components]
+    return (VOTERS * votes / (votes.sum() + 1e-9) / (sizes + USUAL_DEEDS))[scene.components]
 
 
-def cited(scene: Scene) -> Array:
-    """Marks the earlier issues that the report names."""
-    positions = [scene.archive.by_key.get(key, -1) for key in ISSUE_KEY.findall(scene.report.text[:5000])]
-    return np.isin(np.arange(scene.earlier), positions)
+def _filed_alike(scene: Scene) -> Array:
+    """Weighs the earlier issues that were filed in the same component, or like this one in none, by their likeness."""
+    return (scene.by_issue(Verb.WAS_FILED_IN) == scene.component) * scene.likeness**2
+
+
+def _filed_to_same(scene: Scene) -> Array:
+    return _same(scene.by_issue(Verb.WAS_FILED_TO), scene.filed_to)
+
+
+def _holdings(scene: Scene) -> Deeds:
+    """Gives who holds each of the issues that others filed, dated by its filing, as a backlog tells less than news."""
+    held = np.flatnonzero((scene.takers != NOBODY) & (scene.takers != scene.by_issue(Verb.FILED)))
+    return Deeds(scene.archive.times[held], scene.takers[held], held)
 
 
 def _changed_files(scene: Scene) -> Array:
@@ -62,36 +72,43 @@ def _changed_files(scene: Scene) -> Array:
     return found / (sum(scene.files.values()) + 1e-9)
 
 
-def _affinity(scene: Scene, deeds: Deeds) -> Array:
-    """Tells how much more like the report each account's issues are than issues at large, as a log ratio."""
-    weights, usual = deeds.freshness(YEAR), scene.cosines.sum() / max(scene.earlier, 1) + 1e-9
-    alike = np.bincount(deeds.who, weights * scene.cosines[deeds.on] / usual, scene.size)
-    return np.log((alike + 3) / (np.bincount(deeds.who, weights, scene.size) + 3))
+def _leaning(scene: Scene, deeds: Deeds, likeness: Array) -> Array:
+    """Tells how much more like the report each account's issues are than everyone's, as a log ratio."""
+    weights = deeds.freshness(HALF_A_YEAR)
+    usual = (weights @ likeness[deeds.on] + 1e-9) / (weights.sum() + 1e-9)
+    alike = np.bincount(deeds.who, weights * likeness[deeds.on] / usual, scene.size)
+    return np.log((alike + USUAL_DEEDS) / (np.bincount(deeds.who, weights, scene.size) + USUAL_DEEDS))
+
+
+def _all_work(scene: Scene) -> Deeds:
+    return scene.deeds(Verb.TOOK, Verb.TOOK_OWN, Verb.WAS_FILED_TO, Verb.FILED) + scene.fixes
+
+
+def _workload(scene: Scene) -> Array:
+    takings = scene.deeds(Verb.TOOK)
+    return np.log1p(np.bincount(takings.who, takings.freshness(HALF_A_YEAR), scene.size) / USUAL_DEEDS)
 
 
 Signal = Callable[[Scene], Array]
 # Each gives shares, of which the model reads the square root. A larger share never counts against anyone.
 SHARES: dict[str, Signal] = {
-    "took_lately": lambda s: shares(s, s.deeds(Verb.TOOK), WEEKS),
-    "took": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS),
-    "took_similar": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, s.likeness**4),
-    "took_related": lambda s: shares(s, s.deeds(Verb.TOOK), YEAR, s.likeness**2),
+    "took_similar": lambda s: shares(s, s.deeds(Verb.TOOK), HALF_A_YEAR, _filed_alike(s)),
+    "holds_similar": lambda s: shares(s, _holdings(s), MONTHS, s.likeness**2),
+    "took_own_similar": lambda s: shares(s, s.deeds(Verb.TOOK_OWN), HALF_A_YEAR, s.likeness**2),
     "took_in_component": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, in_component(s)),
     "took_in_likely_component": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, _in_likely_component(s)),
-    "took_reporters": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, _by_reporter(s)),
-    "took_cited": lambda s: shares(s, s.deeds(Verb.TOOK, Verb.TOOK_OWN) + s.fixes, 10 * YEAR, cited(s)),
-    "took_own_related": lambda s: shares(s, s.deeds(Verb.TOOK_OWN), HALF_A_YEAR, s.likeness**2),
-    "was_given_similar": lambda s: shares(s, s.deeds(Verb.WAS_FILED_TO), HALF_A_YEAR, s.likeness**4),
-    "filed_similar": lambda s: shares(s, s.deeds(Verb.FILED), HALF_A_YEAR, s.likeness**4),
-    "fixed_similar": lambda s: shares(s, s.fixes, HALF_A_YEAR, s.likeness**4),
-    "committed_lately": lambda s: shares(s, s.commits, WEEKS),
+    "is_given_likely_component": lambda s: shares(s, s.deeds(Verb.WAS_FILED_TO), MONTHS, _in_likely_component(s)),
+    "took_from_reporter": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, _by_reporter(s)),
+    "took_from_assignee": lambda s: shares(s, s.deeds(Verb.TOOK), MONTHS, _filed_to_same(s)),
+    "committed_lately": lambda s: shares(s, s.commits, DAYS),
     "changed_files": _changed_files,
 }
 TRAITS: dict[str, Signal] = {
     "idle": lambda s: np.log1p(s.idle_days / 7),
     "experience": lambda s: np.log1p(s.count(Verb.TOOK)),
-    "takes_such": lambda s: 3 * _affinity(s, s.deeds(Verb.TOOK)),
-    "answers_such": lambda s: 3 * _affinity(s, s.deeds(Verb.ANSWERED)),
+    "workload": _workload,
+    "works_on_such": lambda s: 2 * _leaning(s, _all_work(s), s.likeness**3),
+    "answers_such": lambda s: 3 * _leaning(s, s.deeds(Verb.ANSWERED), s.likeness),
 }
 
 
@@ -103,27 +120,16 @@ def _of_reporter(scene: Scene) -> dict[str, float]:
     usual = (weights @ is_own + 0.5) / (weights.sum() + 2)
     weights *= _by_reporter(scene)[takings.on]
     return {
-        "reporter": 4,
-        "reporters_take_own": log_odds(usual),
+        "reporter": SCALE,
         "reporter_takes_own": log_odds((weights @ is_own + usual) / (weights.sum() + 1)),
         "reporter_takes_others": float(np.log1p(others.freshness(HALF_A_YEAR) @ _same(others.who, scene.reporter))),
     }
 
 
-def _of_someone_else(scene: Scene) -> dict[str, float]:
-    """Describes the alternative that the bug goes to none of the candidates, as it does where newcomers take many."""
-    takings = scene.deeds(Verb.TOOK)
-    weights, (_, firsts) = takings.freshness(HALF_A_YEAR), np.unique(takings.who, return_index=True)
-    return {"someone_else": 4, "newcomers_take": log_odds((weights[firsts].sum() + 1) / (weights.sum() + 2))}
-
-
-OF_ALTERNATIVES = (
-    *("reporter", "reporters_take_own", "reporter_takes_own", "reporter_takes_others"),
-    *("someone_else", "newcomers_take"),
-)
+OF_ALTERNATIVES = "reporter", "reporter_takes_own", "reporter_takes_others", "someone_else"
 FEATURES = (*SHARES, *TRAITS, *OF_ALTERNATIVES)
 REPORTER, SOMEONE_ELSE = -2, -1  # their rows
-BUSIEST = {"took": 1.0}  # the weights of the trivial answer
+BUSIEST = {"workload": 1.0}  # the weights of the trivial answer
 
 
 @dataclass(frozen=True)
@@ -155,9 +161,9 @@ def candidates(scene: Scene) -> Candidates:
     people = (number for number in best if not scene.is_placeholder(number) and not scene.is_program(number))
     chosen = sorted(people, key=scene.activity.names.__getitem__)
 
-    columns = [*4 * np.sqrt(found[:, chosen]), *(trait(scene)[chosen] for trait in TRAITS.values())]
+    columns = [*SCALE * np.sqrt(found[:, chosen]), *(trait(scene)[chosen] for trait in TRAITS.values())]
     features = np.zeros((len(chosen) + 2, len(FEATURES)), np.float32)
     features[: len(chosen), : len(columns)] = np.transpose(columns)
-    for row, described in ((REPORTER, _of_reporter(scene)), (SOMEONE_ELSE, _of_someone_else(scene))):
+    for row, described in ((REPORTER, _of_reporter(scene)), (SOMEONE_ELSE, {"someone_else": SCALE})):
         features[row] = [described.get(name, 0) for name in FEATURES]
     return Candidates([scene.activity.names[number] for number in chosen], features)

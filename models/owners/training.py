@@ -16,7 +16,7 @@ from models.owners.signals import BUSIEST, FEATURES, REPORTER, SHARES, SOMEONE_E
 from models.skill import CannotTrain, Skill, paired, validation_start
 
 FEWEST_BUGS, MOST_BUGS = 20, 600  # the newest ones
-L2_PENALTY = 50  # how firmly a project's weights are held to the built-in ones
+L2_PENALTY = 40  # how firmly a project's weights are held to the built-in ones
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Case:
     row: int  # of whoever took it
     filed: float
     taken: float
-    wants_owner: bool
+    can_be_claimed: bool
 
     @classmethod
     def of(cls, scene: Scene) -> Case:
@@ -35,7 +35,8 @@ class Case:
         rows = {account: row for row, account in enumerate(found.accounts)} | {issue.reporter: REPORTER}
         taken = max((change.when for change in issue.changes("assignee")), default=issue.resolved or issue.updated)
         row = rows.get(owner_of(issue), SOMEONE_ELSE)
-        return cls(found, row, scene.report.time, max(taken.timestamp(), scene.report.time), opening(scene).wants_owner)
+        can_be_claimed = opening(scene).wants_owner and bool(found.accounts)
+        return cls(found, row, scene.report.time, max(taken.timestamp(), scene.report.time), can_be_claimed)
 
     def rank(self, weights: dict[str, float]) -> float:
         """Gives the owner's place among the candidates, from 1, or infinity if they are not one."""
@@ -79,7 +80,7 @@ def train_owners(cases: Sequence[Case], built_in: OwnerModel, precision: float) 
         replayed += [(case, weights) for case in cases[start:end]]
 
     claim = built_in.claim
-    if claims := [case.claim(weights) for case, weights in replayed if case.wants_owner and case.candidates.accounts]:
+    if claims := [case.claim(weights) for case, weights in replayed if case.can_be_claimed]:
         found, right = zip(*claims, strict=True)
         claim, _ = calibrate(claim.weights, found, np.array(right), precision)
     return OwnerModel(fitted(np.inf), claim), _skill(replayed)
