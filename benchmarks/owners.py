@@ -89,18 +89,18 @@ def adjusted(prior: dict[str, float], round: Round) -> dict[str, float]:
 
 
 def pooled_model(corpora: Rounds) -> OwnerModel:
-    """Fits the built-in model. Its claim learns from bugs that each corpus's weights had not been adjusted to."""
+    """Fits the built-in model. Its claim learns from each round's bugs, by weights that were adjusted before it."""
     prior, claims = pooled_weights(corpora), []
     for rounds in corpora.values():
         pairs = [(each.fresh + each.stale, adjusted(prior, each)) for each in rounds]
-        claims.append([case.claim(weights) for cases, weights in pairs for case in cases if case.can_be_claimed])
+        claims.append([made for cases, weights in pairs for case in cases if (made := case.claim(weights))])
     return OwnerModel(prior, Calibrator(pooled_claim(claims), DEFAULT_PRECISION))
 
 
 def figures(judged: Sequence[tuple[Case, OwnerModel]]) -> list[float | str]:
     """Gives the bugs that others took, top 1 and top 3 on those, and the claims' count, precision and recall."""
     ranks = np.array([case.rank(model.weights) for case, model in judged if case.row != REPORTER])
-    claims = [(*case.claim(model.weights), model.claim) for case, model in judged if case.can_be_claimed]
+    claims = [(*found, model.claim) for case, model in judged if (found := case.claim(model.weights))]
     made = [right for evidence, right, claim in claims if claim.chance(evidence) >= claim.threshold]
     precision = sum(made) / len(made) if made else ""
     return [

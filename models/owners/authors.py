@@ -15,7 +15,7 @@ from models.owners.deeds import DAY, NOBODY, Deeds
 # Each fix gives votes for who its author is. To speak right after a commit tells more than to be the assignee, who
 # may be a tester or the patch's contributor.
 AS_ASSIGNEE, AS_NEXT_TO_SPEAK = 1, 2
-FEWEST_VOTES, FEWEST_VOTES_A_FIX = 3, 0.7
+FEWEST_VOTES, FEWEST_VOTES_A_FIX = 3, 0.5
 CLOCKS_DIFFER = 600  # seconds
 
 
@@ -50,15 +50,21 @@ class Authors:
         self._stated = {self._numbers[each]: known_authors[each] for each in addresses & known_authors.keys()}
 
     def accounts(self, time: float, is_person: Array) -> Array:
-        """Gives each author's account as far as the fixes showed it at that time, or `NOBODY`."""
-        votes = self._votes.before(time)
+        """Gives each author's account as far as the fixes showed it at that time, or `NOBODY`.
+
+        An account loses the votes that it gets on anyone's fixes, as a build server or a tester does.
+        """
+        votes, settled = self._votes.before(time), self._settled.before(time)
         votes = votes[is_person[votes.who]]
         pairs, counts = np.unique(votes.on * len(is_person) + votes.who, return_counts=True)
         authors, accounts = np.divmod(pairs, len(is_person))
-        fixes = np.bincount(self._settled.before(time).who, minlength=len(self._numbers))
-        most = np.zeros(len(self._numbers), int)
-        np.maximum.at(most, authors, counts)
-        wins = (counts == most[authors]) & (counts >= np.maximum(FEWEST_VOTES, FEWEST_VOTES_A_FIX * fixes[authors]))
+        fixes = np.bincount(settled.who, minlength=len(self._numbers))[authors]
+        usual_a_fix = (np.bincount(votes.who)[accounts] - counts) / (len(settled) - fixes + 1)
+        earned = counts - usual_a_fix * fixes
+
+        most = np.zeros(len(self._numbers))
+        np.maximum.at(most, authors, earned)
+        wins = (earned == most[authors]) & (counts >= FEWEST_VOTES) & (earned >= FEWEST_VOTES_A_FIX * fixes)
         wins &= np.bincount(authors, wins)[authors] == 1  # a tie decides nothing
 
         found = np.full(len(self._numbers), NOBODY)

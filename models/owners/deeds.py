@@ -25,7 +25,7 @@ class Verb(IntEnum):
     TOOK_OWN = auto()  # became, or was from the start, the assignee of their own
     ANSWERED = auto()  # first commented on someone else's
     CLOSED_AS_FIXED = auto()  # someone else's
-    ACTED = auto()  # filed it, commented on it or changed it
+    ACTED = auto()  # commented on it or changed it
     # These two are done by a component, and not by a person.
     WAS_FILED_IN = auto()
     WAS_MOVED_TO = auto()
@@ -114,7 +114,6 @@ def _deeds_on(report: Report) -> Iterator[tuple[Verb, datetime, str]]:
         return Verb.TOOK_OWN if account == issue.reporter else otherwise
 
     yield Verb.FILED, issue.created, issue.reporter
-    yield Verb.ACTED, issue.created, issue.reporter
     yield taking(filed.assignee, Verb.WAS_FILED_TO), issue.created, filed.assignee
     yield Verb.WAS_FILED_IN, issue.created, min(filed.components, default="")
 
@@ -138,5 +137,3 @@ def _deeds_on(report: Report) -> Iterator[tuple[Verb, datetime, str]]:
     if issue.history is None and (resolved := issue.resolved):
         yield taking(issue.assignee), resolved, issue.assignee
         yield Verb.WAS_MOVED_TO, resolved, min(issue.components, default="")
-        if issue.is_fixed and not issue.comments:  # a CSV export gives no other sign of life
-            yield Verb.ACTED, resolved, issue.assignee

@@ -7,7 +7,7 @@ from models.built_in import BUILT_IN
 from models.calibration import Calibrator, Evidence, log_odds
 from models.owners.accounts import safe_name
 from models.owners.openings import Opening, opening
-from models.owners.reasons import Reason, reasons
+from models.owners.reasons import Reason, is_grounded, reasons
 from models.owners.scene import Scene
 from models.owners.signals import candidates
 from models.settings import DEFAULT_PRECISION
@@ -35,7 +35,8 @@ class Ownership:
     def leading(self, without: Collection[str] = ()) -> list[Owner]:
         """Gives the people that a comment would name, if it may not name those accounts."""
         nameable = [owner for owner in self.owners if owner.name and owner.account not in without]
-        return nameable[: how_many([owner.score for owner in nameable])]
+        named = nameable[: how_many([owner.score for owner in nameable])]
+        return named if any(is_grounded(owner.reasons) for owner in named) else []
 
     def chance(self, named: Sequence[Owner]) -> float:
         """Gives the chance that one of these people takes the bug, if anyone does."""

@@ -20,7 +20,9 @@ LONGEST_IDLE = 120  # days without a comment, a change or a commit, after which 
 MOST_DEEDS = 20_000  # the latest of each kind
 # An account that has been given this many issues, and has done next to nothing, is a placeholder.
 MANY_ISSUES, FEWEST_ACTS_AN_ISSUE = 5, 0.1
+LEAST_RECORDED = 0.2  # the share of takings by people who ever commented or changed anything
 NEAREST = 5  # issues, whose mean likeness to the report counts as 1
+NO_DEEDS = Deeds(np.zeros(0), np.zeros(0, int), np.zeros(0, int))
 
 
 def likely_files(ranking: Ranking | None) -> dict[str, float]:
@@ -72,10 +74,14 @@ class Scene:
         return self.deeds(Verb.TOOK, Verb.TOOK_OWN).latest_on_each(self.earlier)
 
     @cached_property
+    def summary_cosines(self) -> Array:
+        return self.archive.summary_cosines(self.report)
+
+    @cached_property
     def cosines(self) -> Array:
         """The mean of each earlier issue's cosines with the report, by whole text, opening and summary."""
         archive, report = self.archive, self.report
-        return (archive.text_cosines(report) + archive.opening_cosines(report) + archive.summary_cosines(report)) / 3
+        return (archive.text_cosines(report) + archive.opening_cosines(report) + self.summary_cosines) / 3
 
     @cached_property
     def likeness(self) -> Array:
@@ -83,16 +89,23 @@ class Scene:
         return self.cosines / (np.sort(self.cosines)[-NEAREST:].sum() / NEAREST + 1e-9)
 
     @cached_property
+    def signs_of_life(self) -> tuple[Verb, ...]:
+        """The deeds that show someone at work. Where assignees' own are not recorded, as in a CSV, takings stand in."""
+        has_acted = self.count(Verb.ACTED)[self.deeds(Verb.TOOK).who] > 0
+        is_recorded = has_acted.sum() >= LEAST_RECORDED * len(has_acted)
+        return Verb.FILED, *((Verb.ACTED,) if is_recorded else (Verb.ACTED, Verb.TOOK))
+
+    @cached_property
     def is_inert(self) -> Array:
         """Marks the accounts that are given issues and never work on them, as a default assignee may be."""
         given = self.count(Verb.WAS_FILED_TO, Verb.TOOK)
-        inert = (given >= MANY_ISSUES) & (self.count(Verb.ACTED) < FEWEST_ACTS_AN_ISSUE * given)
+        inert = (given >= MANY_ISSUES) & (self.count(*self.signs_of_life) < FEWEST_ACTS_AN_ISSUE * given)
         inert[NOBODY] = True
         return inert
 
     def is_placeholder(self, number: int) -> bool:
-        person = self.person(number)
-        return bool(self.is_inert[number]) or any(map(is_placeholders_name, (person.account, person.name)))
+        person, is_idle = self.person(number), self.is_inert[number] and number not in self.commits.who
+        return bool(is_idle) or any(map(is_placeholders_name, (person.account, person.name)))
 
     def is_program(self, number: int) -> bool:
         person = self.person(number)
@@ -102,25 +115,30 @@ class Scene:
     def commits(self) -> Deeds:
         """The commits that had landed, by their authors' accounts. They are in the order of landing."""
         if not self.authors:
-            return Deeds(np.zeros(0), np.zeros(0, int), np.zeros(0, int))
+            return NO_DEEDS
         changes = self.authors.changes
         seen = np.arange(changes.seen_by(self.report.time))[-MOST_DEEDS:]
         times = np.minimum(changes.times[seen], self.report.time)
         return Deeds(times, self._accounts_of_authors[self.authors.of_commits[seen]], seen)
 
     @cached_property
-    def fixes(self) -> Deeds:
-        """The fixes of earlier issues, by who closed them as fixed and by who made a commit for them."""
-        closed = self.deeds(Verb.CLOSED_AS_FIXED)
+    def linked_fixes(self) -> Deeds:
+        """The earlier issues that commits were made for, by the authors' accounts."""
         if not self.authors:
-            return closed
+            return NO_DEEDS
         linked = self.authors.fixes.before(self.report.time)
-        return closed + Deeds(linked.times, self._accounts_of_authors[linked.who], linked.on)
+        return Deeds(linked.times, self._accounts_of_authors[linked.who], linked.on)
+
+    @cached_property
+    def fixes(self) -> Deeds:
+        """The fixes of earlier issues, by who made a commit for them and by who closed them as fixed."""
+        return self.linked_fixes + self.deeds(Verb.CLOSED_AS_FIXED)
 
     def commits_to(self, path: str) -> Deeds:
         """Gives those of the commits that changed a file."""
-        found = self.authors.commits_to(path) if self.authors else np.zeros(0, int)
-        places = found - self.commits.on[:1].sum()
+        if not self.authors or not len(self.commits):
+            return NO_DEEDS
+        places = self.authors.commits_to(path) - self.commits.on[0]
         return self.commits[places[(places >= 0) & (places < len(self.commits))]]
 
     @cached_property
@@ -133,7 +151,7 @@ class Scene:
     def idle_days(self) -> Array:
         """How long each account had done nothing, by the time of the last news."""
         last = np.zeros(self.size)
-        for deeds in (self._deeds[Verb.ACTED], self.commits):
+        for deeds in (self.commits, *(self._deeds[verb] for verb in self.signs_of_life)):
             np.maximum.at(last, deeds.who, deeds.times)
         return np.maximum(self.last_news - last, 0) / DAY
 

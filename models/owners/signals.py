@@ -11,8 +11,9 @@ from models.owners.deeds import DAY, NOBODY, Deeds, Verb
 from models.owners.scene import LONGEST_IDLE, Scene
 
 MOST_CANDIDATES = 30
-DAYS, MONTHS, HALF_A_YEAR, YEAR = 10, 50, 180, 365  # half-lives in days
-IMAGINED_DEEDS = 0.5  # by nobody, so that the only person to have done something once has less than all of it
+DAYS, MONTHS, QUARTER, HALF_A_YEAR, YEAR = 10, 50, 90, 180, 365  # half-lives in days
+# These are by nobody, so that the only person to have done something, once, has less than all of it.
+IMAGINED_DEEDS, IMAGINED_COMMITS = 0.5, 0.2
 VOTERS = 30  # the weight of all the issues that are weighed by their component
 USUAL_DEEDS = 4  # imagined for each person or component, so that a few real ones show little
 SCALE = 4  # gives the features like ranges, as one penalty holds all their weights
@@ -63,12 +64,13 @@ def _holdings(scene: Scene) -> Deeds:
 def _changed_files(scene: Scene) -> Array:
     """Gives each account's share of the recent commits to the likely files. A commit of many files counts less."""
     found = np.zeros(scene.size)
-    for path, belief in scene.files.items() if scene.authors else ():
-        assert scene.authors
+    if not scene.authors:
+        return found
+    for path, belief in scene.files.items():
         commits = scene.commits_to(path)
-        weights = 0.5 ** ((scene.report.time - commits.times) / (90 * DAY))
+        weights = 0.5 ** ((scene.report.time - commits.times) / (QUARTER * DAY))
         weights /= np.sqrt(scene.authors.changes.sizes[commits.on])
-        found += belief * np.bincount(commits.who, weights, scene.size) / (weights.sum() + 0.2)
+        found += belief * np.bincount(commits.who, weights, scene.size) / (weights.sum() + IMAGINED_COMMITS)
     return found / (sum(scene.files.values()) + 1e-9)
 
 
@@ -155,7 +157,8 @@ def candidates(scene: Scene) -> Candidates:
     found = np.array([signal(scene) for signal in SHARES.values()])
     has_worked = scene.count(Verb.TOOK, Verb.TOOK_OWN, Verb.WAS_FILED_TO) > 0
     has_worked[scene.commits.who] = True
-    promise = found.sum(axis=0) * has_worked * (scene.idle_days <= LONGEST_IDLE)
+    promise = found.sum(axis=0) + shares(scene, scene.deeds(Verb.TOOK), MONTHS)
+    promise *= has_worked * (scene.idle_days <= LONGEST_IDLE)
     promise[[NOBODY, scene.reporter, scene.filed_to]] = 0
     best = (number for number in best_first(promise, MOST_CANDIDATES).tolist() if promise[number])
     people = (number for number in best if not scene.is_placeholder(number) and not scene.is_program(number))

@@ -11,6 +11,7 @@ from models.calibration import Evidence, calibrate, recency, windows
 from models.owners.accounts import owner_of
 from models.owners.model import OwnerModel, evidence, how_many
 from models.owners.openings import opening
+from models.owners.reasons import is_grounded, reasons
 from models.owners.scene import Scene
 from models.owners.signals import BUSIEST, FEATURES, REPORTER, SHARES, SOMEONE_ELSE, Candidates, candidates
 from models.skill import CannotTrain, Skill, paired, validation_start
@@ -27,7 +28,7 @@ class Case:
     row: int  # of whoever took it
     filed: float
     taken: float
-    can_be_claimed: bool
+    grounded: frozenset[str]  # the candidates that there is ground to name, if the bug wants an owner
 
     @classmethod
     def of(cls, scene: Scene) -> Case:
@@ -35,8 +36,9 @@ class Case:
         rows = {account: row for row, account in enumerate(found.accounts)} | {issue.reporter: REPORTER}
         taken = max((change.when for change in issue.changes("assignee")), default=issue.resolved or issue.updated)
         row = rows.get(owner_of(issue), SOMEONE_ELSE)
-        can_be_claimed = opening(scene).wants_owner and bool(found.accounts)
-        return cls(found, row, scene.report.time, max(taken.timestamp(), scene.report.time), can_be_claimed)
+        eligible = found.accounts if opening(scene).wants_owner else ()
+        grounded = frozenset(account for account in eligible if is_grounded(reasons(scene, scene.number(account))))
+        return cls(found, row, scene.report.time, max(taken.timestamp(), scene.report.time), grounded)
 
     def rank(self, weights: dict[str, float]) -> float:
         """Gives the owner's place among the candidates, from 1, or infinity if they are not one."""
@@ -44,11 +46,13 @@ class Case:
             return np.inf
         return list(self.candidates.ranked(weights)).index(self.candidates.accounts[self.row]) + 1
 
-    def claim(self, weights: dict[str, float]) -> tuple[Evidence, bool]:
-        """Gives the evidence for naming the leading candidates, and whether one of them took the bug."""
-        scores = list(self.candidates.ranked(weights).values())
-        named = how_many(scores)
-        return evidence(scores[:named]), self.rank(weights) <= named
+    def claim(self, weights: dict[str, float]) -> tuple[Evidence, bool] | None:
+        """Gives the evidence for naming the leading candidates and whether one took the bug, if they may be named."""
+        ranked = self.candidates.ranked(weights)
+        named = list(ranked)[: how_many(list(ranked.values()))]
+        if self.grounded.isdisjoint(named):
+            return None
+        return evidence([ranked[account] for account in named]), self.rank(weights) <= len(named)
 
 
 def fit_weights(
@@ -80,7 +84,7 @@ def train_owners(cases: Sequence[Case], built_in: OwnerModel, precision: float) 
         replayed += [(case, weights) for case in cases[start:end]]
 
     claim = built_in.claim
-    if claims := [case.claim(weights) for case, weights in replayed if case.can_be_claimed]:
+    if claims := [made for case, weights in replayed if (made := case.claim(weights))]:
         found, right = zip(*claims, strict=True)
         claim, _ = calibrate(claim.weights, found, np.array(right), precision)
     return OwnerModel(fitted(np.inf), claim), _skill(replayed)

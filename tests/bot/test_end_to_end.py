@@ -80,8 +80,8 @@ def test_training_as_of_a_moment_ignores_what_came_after(trained):
 def test_suggest_has_the_documented_shape(trained):
     trained.configure(show_files=True, extra='file_urls = { code = "https://example.org/{commit}/{path}" }')
     record = trained.suggest(trained.sample.file_detailed())
-    keys = "issue component severity priority reopen reassign duplicates query_quality incomplete files not_a_bug"
-    assert list(record) == [*keys.split(), "advice", "said", "comment"]
+    keys = "issue component severity priority owners reopen reassign duplicates query_quality incomplete files"
+    assert list(record) == [*keys.split(), "not_a_bug", "advice", "said", "comment"]
     assert set(record["severity"]) == {"severe", "normal", "minor"} and sum(
         record["priority"].values()
     ) == pytest.approx(1, abs=1e-3)

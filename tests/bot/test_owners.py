@@ -86,17 +86,16 @@ def test_a_bug_that_someone_was_chosen_for_gets_no_owner(install):
 
 
 def test_a_rule_goes_by_the_chance_of_the_one_person_that_it_would_assign(install):
-    bot = staffed(install(bugs=40), (ANN, BOB), apply=ASSIGN)
-    bug = bot.sandbox.file("The splash screen flickers", "Steps to reproduce: start it with a second monitor attached.")
-    text = posted(bot, bug)
+    bot = staffed(install(bugs=60), (ANN, BOB), precision=0.55, apply=[{"on": "owner", "above": 0.55}])
+    text = posted(bot, bot.sample.file_detailed())
     assert "Ann Lee" in text and "Bob Roy" in text and "nothing was changed" in text
 
 
 def test_a_withheld_bug_is_no_reason(install):
     bot = staffed(install(bugs=24))
     original = bot.sandbox.issues["1"]
-    bug = bot.sandbox.file(original.summary, original.description)
-    assert "took bug 1," in bot.suggest(bug)["comment"]
+    bug = bot.sandbox.file(original.summary, original.description, components=original.components)
+    assert "(took bug 1," in bot.suggest(bug)["comment"]
     bot.sandbox.hidden.add("1")
     text = posted(bot, bug)
     assert "Possible owner" in text and "bug 1," not in text

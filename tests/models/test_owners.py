@@ -93,6 +93,11 @@ def test_an_alias_that_is_given_bugs_and_never_acts_is_not_listed():
     assert accounts(team(debugger="debug@example.org", closed_by="bob"), new()) == ["bob"]
 
 
+def test_an_export_without_comments_or_history_still_shows_who_is_active():
+    exported = [replace(bug, history=None, resolved_at=bug.updated) for bug in team()]
+    assert accounts(exported, new()) == ["ann", "bob"]
+
+
 def test_someone_unavailable_is_left_out_and_their_chance_goes_to_nobody():
     history = team(people=(Person("ann", "Ann Lee [:ann]"),))
     _, bob = suggested(history, new()).owners
@@ -176,6 +181,18 @@ def test_the_setting_adds_to_what_was_learnt_of_authors_and_corrects_it(repo):
     assert changers(repo, "Sound.java", **{"Rob@home.example": "Bob"}) == [(0, "bob")]
     assert changers(repo, "Font.java", **{"ann@home.example": "bob"}) == [(0, "bob")]
     assert changers(repo, "Font.java", **{"ann@home.example": ""}) == []
+
+
+def test_someone_who_closes_everyones_fixes_is_not_taken_for_their_author(tmp_path):
+    repo, history = Repo(tmp_path / "code"), team(8, closed_by="tester")
+    for bug in history:
+        author = f"--author=A <{bug.assignee}@home.example>"
+        (repo.folder / "Step.java").write_text(bug.id)
+        repo.git("add", "-A")
+        repo.git("commit", "-qm", f"Bug {bug.id}: mend it", author, when=int(bug.id) + 0.3)
+    found = searcher(repo, [*history, new()])
+    commits = Knowledge(found.archive, found).scene(found.archive.reports[-1]).commits
+    assert [found.archive.activity.names[number] for number in commits.who] == ["ann", "bob"] * 4
 
 
 def cases(history):
