@@ -21,7 +21,7 @@ class Opening:
     """What speaks for and against naming an owner at all."""
 
     is_unassigned: bool  # it was filed to nobody, or to a placeholder
-    is_with_default: bool  # it was filed to the person that its component's bugs usually are
+    is_with_default: bool  # it was filed to the account that its component's bugs usually are
     is_worth_naming: bool  # enough is known, and neither its reporter nor its assignee usually sees to such bugs
 
     @property
@@ -35,7 +35,7 @@ def opening(scene: Scene) -> Opening:
     is_unassigned = (
         not assignee or is_placeholders_name(assignee) or (is_known and scene.is_placeholder(scene.filed_to))
     )
-    is_with_default = not is_unassigned and is_known and _is_default(scene)
+    is_with_default = is_known and _is_default(scene)
     is_foregone = _reporter_keeps(scene) or (not is_unassigned and _assignee_keeps(scene))
     quiet_days = (scene.report.time - scene.last_news) / DAY
     is_informed = len(scene.deeds(Verb.TOOK)) >= FEWEST_TAKEN and quiet_days <= LONGEST_QUIET
@@ -51,9 +51,8 @@ def _is_default(scene: Scene) -> bool:
 
 def _assignee_keeps(scene: Scene) -> bool:
     """Tells whether the assignee has fixed most of the component's latest bugs that were fixed or passed on."""
-    alike = (scene.by_issue(Verb.WAS_FILED_IN) == scene.component) & (
-        scene.by_issue(Verb.WAS_FILED_TO) == scene.filed_to
-    )
+    in_same = scene.by_issue(Verb.WAS_FILED_IN) == scene.component
+    alike = in_same & (scene.by_issue(Verb.WAS_FILED_TO) == scene.filed_to)
     passed_on = ~np.isin(scene.takers, (NOBODY, scene.filed_to))
     fixed = np.isin(np.arange(scene.earlier), scene.fixes.on[scene.fixes.who == scene.filed_to])
     kept = ~passed_on[alike & (passed_on | fixed)][-LATEST:]

@@ -5,11 +5,22 @@ from datetime import timedelta
 
 import pytest
 
+from bot.learning.promotion import promote
+from bot.learning.setup import start_training
 from bot.store.suggestions import Suggestion
 from bot.suggestions.hindsight import Hindsight
 from bot.suggestions.scorecard import judged, outcome
+from bot.triage import triage_all
+from bot.web.queue import Queue
+from bot.web.rendering import render
 from connectors.issue import Person
 from connectors.sandbox.state import edited
+from models.archive import filing_order
+from models.evaluation.figures import Figure
+from models.evaluation.scorer import Scorer
+from models.model import Model
+from models.owners.model import OwnerModel
+from models.progress import silent
 from models.settings import ModelSettings
 from tests.factories import day, issue
 
@@ -83,6 +94,35 @@ def test_a_bug_that_someone_was_chosen_for_gets_no_owner(install):
     given_to_bob = bot.sandbox.edit(bot.sample.file_detailed().id, assignee=BOB.account)
     for bug in (filed_to_bob, given_to_bob):
         assert "owner" not in posted(bot, bug) and bot.sandbox.issues[bug.id].assignee == BOB.account
+
+
+def test_a_rule_leaves_a_bug_with_the_team_that_its_reporter_chose(install):
+    bot = staffed(install(bugs=24), apply=ASSIGN)
+    bug = bot.sandbox.add(replace(bot.sample.file_detailed(), assignee="editor-team@example.org"))
+    assert "Possible owner" in posted(bot, bug) and bot.sandbox.issues[bug.id].assignee == "editor-team@example.org"
+
+
+def test_owners_are_trained_without_the_code_and_are_promoted_and_scored(install):
+    memory = staffed(install(bugs=40), (ANN, BOB)).project().memory
+    bugs = sorted(memory.store.issues.all(), key=filing_order)
+    training = start_training(memory, "", bugs[28].created, silent, with_code=False)
+    training.learn_owners()
+    promotion = promote(training, Model.built_in(memory.config), {}, keep_code="a repository cannot be read")
+    assert promotion.parts["owners"].examples == 28 and promotion.model.owners == training.model.owners != OwnerModel()
+
+    scorer = Scorer(memory.knowledge(), training)
+    for triage in triage_all(memory, bugs[28:], promotion.model, with_code=False):
+        scorer.add_owners(triage)
+    assert scorer.tally.figures()["owner_top3"] == Figure(1, 12, trivial=1)
+
+
+def test_the_page_lists_owners_with_their_names_as_text(install):
+    bot = staffed(install(bugs=24), (replace(ANN, name='Ann "&amp;" Lee'),))
+    bug = bot.sample.file_detailed()
+    bot("sync")
+    page = render("issue.html", project="app", link="", case=Queue(bot.project()).case(bug.key))
+    table = page.partition('id="owners"')[2].partition("</table>")[0]
+    assert "Ann &#34;&amp;amp;&#34; Lee" in table and "assigned issues" in table
 
 
 def test_a_rule_goes_by_the_chance_of_the_one_person_that_it_would_assign(install):

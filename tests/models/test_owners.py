@@ -121,6 +121,12 @@ def test_a_bug_with_the_default_assignee_wants_an_owner_and_one_with_a_chosen_pe
     assert not wants_owner("lead", kept)
 
 
+def test_someone_is_not_named_only_for_being_busy():
+    history = [taken(number, f"Fault {number}", "ann") for number in range(1, 41)]
+    ownership = suggested(history, new())
+    assert ownership.owners[0].account == "ann" and not ownership.leading()
+
+
 def test_a_handful_of_bugs_is_too_few_to_name_anyone():
     assert not suggested(team(4), new(filed=5)).opening.wants_owner
     assert accounts([], new()) == []

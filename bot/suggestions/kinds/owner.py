@@ -66,10 +66,12 @@ class PossibleOwner(Claim):
         return Verdict.LEFT if issue.state == "resolved" else Verdict.UNDECIDED
 
     def may_fill(self, situation: Situation) -> bool:
-        """A person's name is replaced only where the tracker itself says that it stands for nobody."""
-        ownership, assignee = situation.triage.ownership, situation.now.assignee
-        is_unassigned = bool(ownership and ownership.opening.is_unassigned)
-        return not assignee or assignee == situation.people.default_assignee or is_unassigned
+        """Only a default is replaced: the one that the tracker states, or else a placeholder that bugs usually get."""
+        assignee, default = situation.now.assignee, situation.people.default_assignee
+        if not assignee or default:
+            return assignee in ("", default)
+        ownership = situation.triage.ownership
+        return bool(ownership and ownership.opening.is_unassigned and ownership.opening.is_with_default)
 
     def chance_to_fill(self, finding: Finding, triage: Triage) -> float:
         """Gives the first person's part of the chance that either takes the bug."""
