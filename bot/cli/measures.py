@@ -24,9 +24,7 @@ def evaluate(
     context: typer.Context,
     project: OneProject = None,
     protocol: Annotated[Protocol, typer.Option(help="In time order, or as the two papers measure.")] = Protocol.TIME,
-    only: Annotated[
-        Part | None, typer.Option(help="Files and query quality, or all the rest.")
-    ] = None,
+    only: Annotated[Part | None, typer.Option(help="Files and query quality, or all the rest.")] = None,
     technique: Annotated[list[str] | None, typer.Option(help="Paper protocol: in place of the paper's five.")] = None,
     base: Annotated[str, typer.Option(help="Paper protocol: the RoBERTa to start from.")] = "FacebookAI/roberta-base",
     seeds: Annotated[int, typer.Option(min=1, help="Paper protocol: how many random splits.")] = 5,

@@ -126,7 +126,11 @@ def test_the_page_lists_owners_with_their_names_as_text(install):
 
 
 def test_a_rule_goes_by_the_chance_of_the_one_person_that_it_would_assign(install):
-    bot = staffed(install(bugs=60), (ANN, BOB), precision=0.55, apply=[{"on": "owner", "above": 0.55}])
+    bot = install()
+    for days in range(40, 0, -1):  # the same bug again and again, which Ann and Bob take in turn
+        bug, filed = bot.sample.file_detailed(), bot.sandbox.now() - timedelta(days=days)
+        bot.sandbox.add(replace(bug, created=filed, updated=filed, reporter=f"user{days}", **RESOLVED))
+    staffed(bot, (ANN, BOB), apply=[{"on": "owner", "above": 0.65}])
     text = posted(bot, bot.sample.file_detailed())
     assert "Ann Lee" in text and "Bob Roy" in text and "nothing was changed" in text
 
