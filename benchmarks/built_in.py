@@ -1,6 +1,6 @@
 """Fits the built-in weights on the corpora's older parts, and measures them leaving each corpus out.
 
-It also prints what each group of the ranker's signals is worth. With --write it replaces models/built_in.json.
+With --write it replaces models/built_in.json.
 """
 
 import json
@@ -23,16 +23,20 @@ from models.duplicates.neighbours import find_neighbours
 from models.keys4br.encoder import Encoder, tune_encoder
 from models.keys4br.texts import TuningTexts
 from models.localization.fixed_bugs import searches
+from models.localization.functions.ranker import LISTED_FUNCTIONS, FunctionRanker
 from models.localization.ranker import SIGNALS, Candidates, candidates, fit_weights
 from models.localization.search import LISTED
-from models.localization.signals.text import bm25
+from models.localization.techniques import scores_by
+from models.localization.training import file_claims, function_claims
 from models.progress import silent
 from models.quality.substance import substance
 from models.settings import EncoderSettings
 from models.skill import auc_skill
 from models.training import Training
 
-BUGS, ISSUES = 500, 1500  # the newest of each older part
+BUGS, ISSUES = 1000, 1500  # the newest of each older part
+POOLED_PENALTY = 5  # which holds the weights near 0
+PARTS = ("files", "functions", "claims")
 HISTORY = "activity, messages, bugs, folder"
 
 Case = tuple[Candidates, list[int]]
@@ -41,7 +45,7 @@ Weights = dict[str, dict[str, float]]
 
 def pooled(corpora: Sequence[list[Case]]) -> dict[str, float]:
     cases, fixed = zip(*(case for cases in corpora for case in cases), strict=True)
-    return fit_weights(cases, fixed, {})
+    return fit_weights(cases, fixed, {}, POOLED_PENALTY)
 
 
 def rank(rows: Array, fixed: list[int]) -> float:
@@ -74,7 +78,21 @@ def without(groups: str, case: Candidates) -> Candidates:
     return replace(case, names=tuple(case.names[n] for n in kept), features=case.features[:, kept])
 
 
-def fit_files(corpora: Sequence[Corpus]) -> Weights:
+def print_ablation(corpora: Sequence[list[Case]]) -> None:
+    """Fits without each group of signals on the older half of each corpus's bugs, and scores the rest."""
+    print_row("without", "top 1", "top 5", "MRR", "loss")
+    for group in ["nothing", *dict.fromkeys(name.partition(".")[0] for name in corpora[0][0][0].names), HISTORY]:
+        reduced = [[(without(group, case), fixed) for case, fixed in own] for own in corpora]
+        prior = pooled([own[: len(own) // 2] for own in reduced])
+        scores = []
+        for own in reduced:
+            older, fixed = zip(*own[: len(own) // 2], strict=True)
+            newer, weights = own[len(own) // 2 :], fit_weights(older, fixed, prior)
+            scores.append([*figures(ranks(newer, weights)), surprise(newer, weights)])
+        print_row(group, *np.mean(scores, axis=0).tolist())
+
+
+def fit_files(corpora: Sequence[Corpus], with_ablation: bool) -> Weights:
     cases: dict[str, list[Case]] = {}
     evidence, found = [], []
     baseline: dict[str, list[float]] = {}
@@ -83,7 +101,7 @@ def fit_files(corpora: Sequence[Corpus]) -> Weights:
         if training.knowledge.searcher:
             for search, fixed in searches(training.knowledge.searcher, training.bugs[-BUGS:]):
                 cases.setdefault(corpus.name, []).append((candidates(search), fixed))
-                baseline.setdefault(corpus.name, []).append(rank(best_first(bm25(search), LISTED), fixed))
+                baseline.setdefault(corpus.name, []).append(rank(best_first(scores_by("bm25", search), LISTED), fixed))
     print_row("left out", "bugs", "BM25 top 1", "top 5", "MRR", "built-in top 1", "top 5", "MRR", "quality AUC")
     for name, own in cases.items():
         weights = pooled([other for other in cases.values() if other is not own])
@@ -91,17 +109,8 @@ def fit_files(corpora: Sequence[Corpus]) -> Weights:
         found.append(ranks(own, weights))
         quality = auc_skill(evidence[-1][:, 0], found[-1] <= LISTED).score
         print_row(name, len(own), *figures(np.array(baseline[name])), *figures(found[-1]), quality)
-    # Fitted on the older half of each corpus's bugs, and scored on the rest.
-    print_row("without", "top 1", "top 5", "MRR", "loss")
-    for group in ["nothing", *dict.fromkeys(name.partition(".")[0] for name in own[0][0].names), HISTORY]:
-        reduced = [[(without(group, case), fixed) for case, fixed in own] for own in cases.values()]
-        prior = pooled([own[: len(own) // 2] for own in reduced])
-        scores = []
-        for own in reduced:
-            older, fixed = zip(*own[: len(own) // 2], strict=True)
-            newer, weights = own[len(own) // 2 :], fit_weights(older, fixed, prior)
-            scores.append([*figures(ranks(newer, weights)), surprise(newer, weights)])
-        print_row(group, *np.mean(scores, axis=0).tolist())
+    if with_ablation:
+        print_ablation(list(cases.values()))
     slope, constant = softmax.fit_binary(np.vstack(evidence), np.concatenate(found) <= LISTED, np.zeros(2), 0.1).round(
         4
     )
@@ -173,35 +182,66 @@ def fit_duplicates(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]
     return weights, {"repeat": rate("repeat", repeats), "same_failure": rate("same failure", known)}
 
 
-def fit_files_and_warning(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
-    """Fits the files' claim and the warning on each corpus's own models, and measures the rule for plain vagueness."""
-    files, warnings, plain = [], [], list[bool]()
+def fit_functions(corpora: Sequence[Corpus]) -> Weights:
+    """Fits the ranking of functions, and the claims about files and functions, on each corpus's own file rankings."""
+    replays = {}
     for corpus in corpora:
         training = corpus.older_part()
         training.learn_files()
-        files.append([(each.claim, each.claim_is_right) for each in training.replayed[-BUGS:] if each.features])
+        replays |= {corpus.name: training.replayed} if training.replayed else {}
+
+    def pooled_ranker(left_out: str = "") -> FunctionRanker:
+        examples = [case.functions for name, cases in replays.items() if name != left_out for case in cases]
+        return FunctionRanker({}, {}).fitted(examples, POOLED_PENALTY)
+
+    print_row("left out", "bugs", "functions top 1", "top 5")
+    for name, cases in replays.items():
+        ranker = pooled_ranker(name)
+        examples = [case.functions for case in cases]
+        marks = [each.marks[best_first(ranker.chances(each.files), LISTED_FUNCTIONS)] for each in examples]
+        print_row(name, len(cases), *(float(np.mean([each[:most].any() for each in marks])) for most in (1, 5)))
+    ranker = pooled_ranker()
+    return {
+        "functions_within": ranker.within,
+        "functions_across": ranker.across,
+        "files_claim": pooled_claim(list(map(file_claims, replays.values()))),
+        "function_claim": pooled_claim([function_claims(cases, ranker) for cases in replays.values()]),
+    }
+
+
+def fit_warning(corpora: Sequence[Corpus]) -> tuple[Weights, dict[str, float]]:
+    """Fits the warning on each corpus's own models, and measures the rule for plain vagueness."""
+    warnings, plain = [], list[bool]()
+    for corpus in corpora:
+        training = corpus.older_part()
+        training.learn_files()
         training.learn_labels(partial(untuned, corpus))
         cases = [(signs, needed) for signs, needed in training.warning_cases() if signs.requests]
         warnings.append([(signs.evidence, needed) for signs, needed in cases if not signs.is_plainly_vague])
         plain += [needed for signs, needed in cases if signs.is_plainly_vague]
-    weights = {"files_claim": pooled_claim(files), "warning_claim": pooled_claim(warnings, given="incomplete")}
+    weights = {"warning_claim": pooled_claim(warnings, given="incomplete")}
     return weights, {"plainly_vague": rate("plainly vague", plain)}
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--only", choices=("files", "claims"), help="the file ranker, or duplicates and the claims")
+    options.add_argument("--only", action="append", choices=PARTS, help="the last is duplicates and the warning")
+    options.add_argument("--ablation", action="store_true", help="also print what each group of signals is worth")
     options.add_argument("--write", action="store_true")
     arguments = options.parse_args()
-    corpora = [open_corpus(arguments, given) for given in arguments.corpora]
-    weights = fit_files(corpora) if arguments.only != "claims" else {}
-    if arguments.only != "files":
+    corpora, parts = [open_corpus(arguments, given) for given in arguments.corpora], arguments.only or PARTS
+    weights = built_in.BUILT_IN  # changed in place, as each part is fitted on top of those before it
+    if "files" in parts:
+        weights |= fit_files(corpora, arguments.ablation)
+    if "functions" in parts:
+        weights |= fit_functions(corpora)
+    if "claims" in parts:
         print_row("rule", "right", "cases")
-        for fit in (fit_duplicates, fit_files_and_warning):
+        for fit in (fit_duplicates, fit_warning):
             fitted, rules = fit(corpora)
-            weights |= fitted | {"rules": weights.get("rules", {}) | rules}
+            weights |= fitted | {"rules": weights["rules"] | rules}
     if arguments.write:
-        built_in.FILE.write_text(json.dumps(built_in.BUILT_IN | weights, indent=1) + "\n")
+        built_in.FILE.write_text(json.dumps(weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

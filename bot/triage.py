@@ -16,6 +16,7 @@ from models.labels.model import Prediction
 from models.labels.offered import Offer, as_offered
 from models.labels.precedents import Precedents
 from models.labels.standard import INCOMPLETE
+from models.localization.functions.ranker import functions_of
 from models.localization.start import starting_point
 from models.model import Knowledge, Model
 from models.progress import Progress, silent
@@ -32,7 +33,7 @@ EVER = timedelta(days=36_500)
 def triage(
     report: Report, knowledge: Knowledge, model: Model, encoders: Mapping[str, Embed], unavailable: Collection[str] = ()
 ) -> Triage:
-    """Finds a report's duplicates, labels, files and owners, and whether it is too vague, from only what then existed.
+    """Finds a report's duplicates, labels, code and owners, and whether it is too vague, from only what then existed.
 
     The `unavailable` people are never listed as owners.
     """
@@ -56,9 +57,10 @@ def triage(
         return Triage(report, said, labels, duplicates, model.warning.assess(signs), ownership=ownership)
 
     files, quality = ranking.files(SHOWN_FILES), model.quality.chance(ranking)
-    start = starting_point(ranking, files, said.amount, model.locator.claim)
+    functions = model.locator.functions.rank(functions_of(ranking))
+    start = starting_point(ranking, files, functions, said.amount, model.locator)
     vagueness = model.warning.assess(replace(signs, query_quality=quality, movement=ranking.movement))
-    return Triage(report, said, labels, duplicates, vagueness, files, start, quality, ownership=ownership)
+    return Triage(report, said, labels, duplicates, vagueness, files, start, quality, functions, ownership=ownership)
 
 
 def triage_all(

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from math import log
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from connectors.cache import Cache, Memo
 from connectors.issue import Issue, rewind
@@ -84,6 +85,10 @@ class Archive:
         """Counts, for each term, the earlier reports that use it."""
         return self._texts.counts(terms, self.earlier(report))
 
+    def openings_holding(self, terms: Iterable[str], report: Report) -> csc_array:
+        """Returns a matrix of the earlier reports by terms, which marks the terms that each opens with."""
+        return self._openings.holding(terms, self.earlier(report))
+
     def summaries_using(self, terms: Iterable[str], report: Report) -> Array:
         return self._summaries.counts(terms, self.earlier(report))
 
@@ -111,6 +116,10 @@ class Archive:
     def by_same_reporter(self, report: Report) -> list[int]:
         """Returns the positions of the reporter's earlier issues."""
         positions = self._by_reporter.get(report.filed.reporter, [])
+        return positions[: bisect_left(positions, self.earlier(report))]
+
+    def filed_in_same_component(self, report: Report) -> list[int]:
+        positions = self._by_components.get(report.filed.components, [])
         return positions[: bisect_left(positions, self.earlier(report))]
 
     def answers_by_reporter(self, report: Report) -> list[float]:
@@ -198,4 +207,12 @@ class Archive:
         for position, issue in enumerate(self.issues):
             if issue.reporter:
                 positions[issue.reporter].append(position)
+        return positions
+
+    @cached_property
+    def _by_components(self) -> dict[tuple[str, ...], list[int]]:
+        positions = defaultdict(list)
+        for position, report in enumerate(self.reports):
+            if report.filed.components:
+                positions[report.filed.components].append(position)
         return positions

@@ -7,10 +7,9 @@ from functools import cached_property
 from pydantic import TypeAdapter
 
 from models.archive import Archive
-from models.built_in import BUILT_IN
-from models.calibration import Calibrator
 from models.duplicates.model import DuplicateModel
 from models.labels.model import LabelModel
+from models.localization.functions.store import FunctionStore
 from models.localization.locator import Locator
 from models.localization.ranking import Ranking
 from models.localization.search import Searcher
@@ -36,6 +35,10 @@ class Knowledge:
         """Gives what was known of the project's people when a report, with that ranking of files, was filed."""
         return Scene(report, self.archive, self._authors, likely_files(ranking))
 
+    @property
+    def functions(self) -> FunctionStore | None:
+        return self.searcher.index.functions if self.searcher else None
+
     @cached_property
     def _authors(self) -> Authors | None:
         searcher = self.searcher
@@ -57,11 +60,10 @@ class Model:
     @classmethod
     def built_in(cls, settings: ModelSettings) -> Model:
         precision = settings.precision
-        locator = Locator(settings.technique, BUILT_IN["ranker"], Calibrator(BUILT_IN["files_claim"], precision))
         return cls(
             (),
             DuplicateModel.built_in("", precision),
-            locator,
+            Locator.built_in(settings),
             QualityModel(),
             WarningModel.built_in(precision),
             owners=OwnerModel.built_in(precision),

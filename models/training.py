@@ -1,7 +1,7 @@
 """Training whatever a project's history allows, and recording what it did not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
@@ -28,7 +28,7 @@ from models.labels.training import LabelTraining
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
 from models.localization.locator import untrained
 from models.localization.replay import ReplayedRanking
-from models.localization.search import LISTED, Search
+from models.localization.search import LISTED, Searcher
 from models.localization.training import learn_to_locate
 from models.model import Knowledge, Model
 from models.owners import training as owners
@@ -42,8 +42,8 @@ from models.settings import ModelSettings
 from models.skill import FEWEST_CASES, CannotTrain, Skill
 from models.text.report import Report
 
-MOST_FIXES = 1000  # the newest ones
-MOST_ISSUES = 5000
+MOST_FIXES = MOST_ISSUES = 5000  # the newest ones
+MOST_KEYWORD_SEARCHES = 1000
 # The names of the parts of a model, other than its heads.
 DUPLICATES, OWNERS = "duplicates", "owners"
 OF_CODE = FILES, QUERY_QUALITY, WARNING = "files", "query_quality", "warning"
@@ -77,14 +77,14 @@ class Training:
         self._incomplete: dict[datetime, Callable[[Report], Prediction]] = {}
 
     def learn_files(self) -> None:
-        """Trains the file ranker, and then its claim and query quality on rankings of bugs that it had not seen."""
+        """Trains the ranking of files and functions, and then query quality on bugs that the ranker had not seen."""
         try:
-            learnt = learn_to_locate(self._searches, self.bugs, self.settings)
+            learnt = learn_to_locate(self._searcher(), self.bugs, self.settings, self.progress)
         except CannotTrain as reason:
             self.untrained |= dict.fromkeys((FILES, QUERY_QUALITY), str(reason))
             return
         self._locators, self.replayed = learnt.locators, learnt.replayed
-        self.skills[FILES], self.examples[FILES] = learnt.skill, len(learnt.replayed)
+        self.skills[FILES], self.examples[FILES] = learnt.skill, learnt.examples
         self.model = replace(self.model, locator=learnt.locators.locator)
 
         listed = [each for each in learnt.replayed if each.features]
@@ -151,7 +151,8 @@ class Training:
 
     def keywords(self, generations: int) -> dict[str, set[str]]:
         """Searches for the words of each fixed bug that lead to its files, and gives them by the bug's id."""
-        examples = self._searches("Searching for keywords") if self.knowledge.searcher else ()
+        searcher, bugs = self.knowledge.searcher, self.bugs[-MOST_KEYWORD_SEARCHES:]
+        examples = searches(searcher, self.progress(bugs, "Searching for keywords")) if searcher else ()
         return dict(self.mapper(partial(find_keywords, generations=generations), starmap(Problem.of, examples)))
 
     def _labels(self, issues: Sequence[Issue]) -> dict[str, list[Classes]]:
@@ -197,10 +198,10 @@ class Training:
             lack = f"{skill.cases} recent issues duplicate a similar earlier one, and it takes {FEWEST_CASES}"
             self.untrained[DUPLICATES] = lack
 
-    def _searches(self, label: str) -> Iterable[tuple[Search, list[int]]]:
+    def _searcher(self) -> Searcher:
         if not self.knowledge.searcher:
             raise CannotTrain("the project has no repository")
-        return searches(self.knowledge.searcher, self.progress(self.bugs, label))
+        return self.knowledge.searcher
 
 
 def _filed_here(reports: Sequence[Report]) -> list[Report]:

@@ -9,6 +9,7 @@ from models.labels.target import YES, Risk
 if TYPE_CHECKING:
     from models.duplicates.model import Duplicate
     from models.labels.model import Prediction
+    from models.localization.functions.ranker import LocatedFunction
     from models.localization.ranking import LocatedFile
     from models.localization.start import StartingPoint
     from models.owners.model import Owner, Ownership
@@ -38,6 +39,7 @@ class Triage:
     files: list[LocatedFile] = field(default_factory=list)
     start: StartingPoint | None = None  # the first files, where they are sure enough to name
     query_quality: float | None = None  # the chance that a file to be fixed is among `files`
+    functions: list[LocatedFunction] = field(default_factory=list)  # the best ones in those files
     places: dict[str, Place] = field(default_factory=dict)  # of the files, by their paths
     model_version: int | None = None  # None for the built-in settings, and in a replay
     lacks_code: bool = False  # the project has a repository, which could not be read

@@ -102,9 +102,9 @@ def _keep(live: Model, record: Part | None, why: str) -> _Decision:
 
 
 def _skill_to_beat(name: str, training: Training, live: Model, record: Part | None) -> Skill | None:
-    """Gives the live part's skill, unless that part is too old to hold or was trained for another technique."""
+    """Gives the live part's skill, unless that part is too old to hold or was trained for another ranker."""
     if not isinstance(record, TrainedPart) or not 0 <= training.now.timestamp() - record.trained < LONGEST_HOLD:
         return None
-    if name in OF_CODE and live.locator.technique != training.model.locator.technique:
+    if name in OF_CODE and (live.locator.is_outdated or live.locator.technique != training.model.locator.technique):
         return None
     return Skill(record.measure, record.score, record.trivial, record.error, record.cases)

@@ -54,7 +54,7 @@ def replay(workspace: Workspace, name: str, parts: Collection[str], progress: Pr
     knowledge = memory.knowledge(model.form)
     scorer, end = Scorer(knowledge, training), max(issue.updated for issue in issues).timestamp()
     hindsight = stored_hindsight(memory.store, memory.config, memory.tracker_kind)
-    hindsight = replace(hindsight, fixing_commits=scorer.commits)
+    hindsight = replace(hindsight, fixing_commits=scorer.commits, functions=knowledge.functions)
     kinds = {
         name for name, claim in CLAIMS.items() if (with_files if claim.needs_fix and not claim.target else with_labels)
     }

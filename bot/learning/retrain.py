@@ -88,7 +88,7 @@ def _train(memory: Memory, training: Training, encoder: EncoderChoice, unreadabl
     live, records = _live_model(memory)
     recipe = _code_recipe(memory)
 
-    keep_code = "a repository cannot be read" if unreadable else _why_rest(training, records.get(FILES), recipe)
+    keep_code = "a repository cannot be read" if unreadable else _why_rest(training, live, records.get(FILES), recipe)
     if not keep_code:
         training.learn_files()
     training.learn_owners()
@@ -143,7 +143,8 @@ def _still_working(records: Mapping[str, Part], live: Model, encoder: EncoderCho
 def _record_fixes(memory: Memory, training: Training) -> None:
     """Stores the links from bugs to commits, and judges the bot's suggestions again now that the fixes are known."""
     store = memory.store
-    hindsight = replace(stored_hindsight(store, memory.config, memory.tracker_kind), fixing_commits=training.commits)
+    hindsight = stored_hindsight(store, memory.config, memory.tracker_kind)
+    hindsight = replace(hindsight, fixing_commits=training.commits, functions=training.knowledge.functions)
     settle(store.suggestions, store.issues.all(), hindsight)
     store.issues.replace_links((id, commit.id) for id, commits in training.commits.items() for commit in commits)
 
@@ -168,12 +169,12 @@ def _with_recipe(promotion: Promotion, recipe: str, fixes: int) -> dict[str, Par
     return promotion.parts | {FILES: promotion.parts[FILES].model_copy(update={"recipe": recipe, "fixes": fixes})}
 
 
-def _why_rest(training: Training, ranker: Part | None, recipe: str) -> str:
+def _why_rest(training: Training, live: Model, ranker: Part | None, recipe: str) -> str:
     """Gives the reason, if there is one, not to train the file ranker, query quality and the warning again.
 
     They are most of a retrain's work, and a day's fixes hardly move them.
     """
-    if not isinstance(ranker, TrainedPart) or ranker.recipe != recipe:
+    if not isinstance(ranker, TrainedPart) or ranker.recipe != recipe or live.locator.is_outdated:
         return ""
     recent = 0 <= training.now.timestamp() - ranker.trained < LONGEST_REST
     few = abs(len(training.commits) - ranker.fixes) < NEW_FIXES * ranker.fixes

@@ -1,7 +1,7 @@
 """Choosing what is worth saying about a bug, and laying it out as a comment. Everything here is pure."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from bot.store.suggestions import Suggestion
@@ -79,7 +79,7 @@ class Writer:
         # A comment mails everyone who watches the bug, so it needs a claim, or a change that must be owned up to.
         if not edit and CLAIMS.keys().isdisjoint(sayable):
             return BotComment(triage, None, {}, unsaid, noticed, edit, set())
-        note = _laid_out(self.settings.comment_template, _lines(sayable, edit, situation))
+        note = _laid_out(self.settings.comment_template, _lines(sayable, edit, replace(situation, speaking=sayable)))
         return BotComment(triage, self.render(note), sayable, unsaid, noticed, edit, note.citations)
 
     def _find(self, situation: Situation) -> dict[str, Finding]:
@@ -94,7 +94,9 @@ class Writer:
 
         def stands(name: str) -> bool:
             rivals = (other for other in found if other not in self.quiet and KINDS[name].gives_way_to(KINDS[other]))
-            return not any(map(stands, rivals))
+            whole = KINDS[name].part_of
+            has_a_line = not whole or (whole in found and whole not in self.quiet and stands(whole))
+            return has_a_line and not any(map(stands, rivals))
 
         return {name: finding for name, finding in found.items() if stands(name)}
 

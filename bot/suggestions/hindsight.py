@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bot.store.project_store import ProjectStore
+from connectors.git.sources import main_files
 from connectors.issue import Issue
 from connectors.kind import TrackerKind
 from models.duplicates.groups import duplicate_groups
@@ -13,6 +14,8 @@ from models.settings import ModelSettings
 
 if TYPE_CHECKING:
     from connectors.git.codebase import LandedCommit
+    from connectors.git.repository import FileEdit
+    from models.localization.functions.store import FunctionStore
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Hindsight:
     issues: Callable[[], Sequence[Issue]]  # all of the project's, which are read only if a claim needs them
     fixing_commits: Mapping[str, Sequence[LandedCommit]] | None = None  # by the bug's id; None if they are not at hand
     present_name: Callable[[str], str] = str  # of a component or an issue's key, after any renaming
+    functions: FunctionStore | None = None  # which reads those commits, and so comes with them
 
     def overlap(self, some: Iterable[str], others: Iterable[str]) -> bool:
         """Tells whether two groups of values have one in common, even if it has been renamed in between."""
@@ -33,9 +37,18 @@ class Hindsight:
         return self._groups.get(issue.key, set()) - {issue.key}
 
     def fixed_files(self, issue: Issue) -> set[str]:
-        """Gives the paths that the bug's fix changed. Those that it added could not have been suggested."""
-        edits = [edit for commit in (self.fixing_commits or {}).get(issue.id, ()) for edit in commit.edits]
-        return {edit.path for edit in edits} - {edit.path for edit in edits if not edit.old}
+        """Gives the files that the bug's fix is about. Those that it added could not have been suggested."""
+        edits = self._edits(issue)
+        return main_files({edit.path for edit in edits} - {edit.path for edit in edits if not edit.old})
+
+    def fixed_functions(self, issue: Issue, path: str) -> set[str]:
+        """Gives the names of the functions that the bug's fix changed in one file."""
+        assert self.functions
+        edits = [edit for edit in self._edits(issue) if edit.path == path]
+        return {function.name for _, function in self.functions.changed_by(edits)}
+
+    def _edits(self, issue: Issue) -> list[FileEdit]:
+        return [edit for commit in (self.fixing_commits or {}).get(issue.id, ()) for edit in commit.edits]
 
     @cached_property
     def _groups(self) -> dict[str, set[str]]:

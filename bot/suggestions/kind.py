@@ -47,6 +47,7 @@ class Kind(ABC):
 
     name: str  # in settings, JSON and the scorecard
     placeholder: Literal["$findings", "$code"] = "$findings"  # where its lines go in `comment_template`
+    part_of = ""  # the kind whose lines hold its words, and without which it is left out
     concern: Concern | None = None
     target: Target | None = None  # what a head must be trained to predict for it
 

@@ -6,6 +6,7 @@ Settings, training, `apply` rules, the JSON, the scorecard, `evaluate`, the repo
 from bot.suggestions.kind import Claim, Kind
 from bot.suggestions.kinds.duplicate import PossibleDuplicate
 from bot.suggestions.kinds.files import FilesToOpen
+from bot.suggestions.kinds.function import FunctionToRead
 from bot.suggestions.kinds.label_change import LabelChange
 from bot.suggestions.kinds.likely import Likely
 from bot.suggestions.kinds.not_a_bug import NotABug
@@ -29,6 +30,7 @@ _ALL: list[Kind] = [
     Related(),
     VagueReport(),
     FilesToOpen(),
+    FunctionToRead(),
     NotABug(),
 ]
 

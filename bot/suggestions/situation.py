@@ -1,6 +1,6 @@
 """The plain facts from which a comment is written."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -58,6 +58,7 @@ class Situation:
     settings: KindSettings
     others: OtherIssues = field(default_factory=OtherIssues)
     people: People = field(default_factory=People)
+    speaking: Collection[str] = ()  # the kinds that the comment has, once that is decided
 
     def is_decided(self, name: str) -> bool:
         """Tells whether anyone has touched a field since filing. It is then theirs, even if they put its value back."""

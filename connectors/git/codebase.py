@@ -16,7 +16,7 @@ from connectors.cache import Cache, cached
 from connectors.errors import RepositoryError
 from connectors.git.branches import together_or_each
 from connectors.git.repository import FileEdit, Landing, Repository
-from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_indexed
+from connectors.git.sources import LARGEST_BYTES, is_handwritten, is_indexed, main_files
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,12 @@ class LandedCommit(NamedTuple):
     message: str
     edits: tuple[FileEdit, ...]
     branch: str = ""
+
+    @property
+    def main_edits(self) -> list[FileEdit]:
+        """The edits of the files that the commit is about, without those that only follow a change of code."""
+        paths = main_files([edit.path for edit in self.edits])
+        return [edit for edit in self.edits if edit.path in paths]
 
 
 class Codebase:

@@ -12,7 +12,6 @@ from zlib import crc32
 
 from connectors.cache import Cache, Memo
 from connectors.git.codebase import LandedCommit
-from connectors.git.sources import main_files
 from connectors.issue import Issue
 from connectors.kind import TrackerKind
 
@@ -209,7 +208,7 @@ def fixing_commits(issues: Sequence[Issue], links: Iterable[Link], time: float) 
 def _could_fix(commit: LandedCommit, issue: Issue) -> bool:
     """Tells whether a commit's date and size allow it to be a fix of the issue."""
     is_timely = commit.time >= int(issue.created.timestamp()) and not _long_resolved(issue, commit.time)
-    return is_timely and 0 < len(main_files([edit.path for edit in commit.edits])) <= MOST_FILES
+    return is_timely and 0 < len(commit.main_edits) <= MOST_FILES
 
 
 def _long_resolved(issue: Issue, time: int) -> bool:

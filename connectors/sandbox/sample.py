@@ -65,8 +65,8 @@ def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
     files = {_path(area, thing): _source(area, thing) for area, things in THINGS.items() for thing in things}
     commits = [(start - timedelta(days=30), "Sample data: the first version", dict(files))]
     for number in range(1, bugs + 1):
-        issue, path = _add_fixed_bug(sandbox, chance, start + timedelta(days=number), vague=number % 6 == 0)
-        files[path] += f"// revision {number}\n"
+        issue, path, action = _add_fixed_bug(sandbox, chance, start + timedelta(days=number), vague=number % 6 == 0)
+        files[path] = files[path].replace(f".{action}();", f".{action}(); /* revision {number} */")
         name = f"Bug {issue.key}" if dialect == "bugzilla" else issue.key
         commits.append((issue.created + timedelta(hours=6), f"{name}: {issue.summary}", {path: files[path]}))
     repository.mkdir(parents=True)
@@ -76,8 +76,8 @@ def make_sample(dialect: Dialect, repository: Path, bugs: int = 160) -> Sample:
     return Sample(sandbox, repository)
 
 
-def _add_fixed_bug(sandbox: Sandbox, chance: random.Random, filed: datetime, vague: bool) -> tuple[Issue, str]:
-    """Adds a random bug that was triaged and fixed, and gives it with the path of the file at fault."""
+def _add_fixed_bug(sandbox: Sandbox, chance: random.Random, filed: datetime, vague: bool) -> tuple[Issue, str, str]:
+    """Adds a random bug that was triaged and fixed, and gives it with the file and the action at fault."""
     area, action = chance.choice(list(THINGS)), chance.choice(ACTIONS)
     thing, (symptom, detail, severity, priority) = chance.choice(THINGS[area]), chance.choice(SYMPTOMS)
     summary = f"The {thing} {symptom} on {action}"
@@ -93,7 +93,7 @@ def _add_fixed_bug(sandbox: Sandbox, chance: random.Random, filed: datetime, vag
     steps: list[Mapping[str, Any]] = [labels, fix, reopen, fix] if action in REOPENED_ACTIONS else [labels, fix]
     for number, fields in enumerate(steps, 1):
         issue = edited(issue, filed + timedelta(hours=4 * number), "triager@example.org", **fields)
-    return sandbox.add(issue), _path(area, thing)
+    return sandbox.add(issue), _path(area, thing), action
 
 
 def commit_commands(when: datetime, message: str, files: dict[str, str], parent: str = "") -> Iterator[str]:

@@ -52,6 +52,15 @@ class Tally:
         if chance is not None:
             self.chances["quality"].append((chance, rank <= 20))
 
+    def add_other_files(self, paths: Sequence[str], fixed: set[str]) -> None:
+        """Scores the files for a fix that changed no code."""
+        self.hits["other_files_top5"].append(not fixed.isdisjoint(paths[:5]))
+
+    def add_functions(self, functions: Sequence[tuple[str, str]], changed: set[tuple[str, str]]) -> None:
+        """Scores functions, each given by its file's path and its name."""
+        for most in (1, 5):
+            self.hits[f"functions_top{most}"].append(not changed.isdisjoint(functions[:most]))
+
     def add_duplicates(self, keys: Sequence[str], twins: set[str]) -> None:
         if twins:
             self.hits["duplicate_top5"].append(not twins.isdisjoint(keys[:5]))

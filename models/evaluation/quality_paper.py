@@ -18,12 +18,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from connectors.git.sources import Role, role_of
 from models.arrays import Array
 from models.localization.fixed_bugs import FixedBug, fixed_bugs, searches
 from models.localization.locator import train_locator
 from models.localization.ranking import Ranking
 from models.localization.search import LISTED, Searcher
-from models.localization.techniques import TECHNIQUES
+from models.localization.techniques import scores_by
 from models.quality.features.registry import Q2P, features_of
 from models.quality.features.summary import QualityFeatures
 from models.quality.model import table
@@ -55,7 +56,8 @@ def quality_protocol(training: Training, techniques: Sequence[str]) -> dict[str,
     """Runs the protocol with each technique, and returns the tables of results by their titles."""
     if not (searcher := training.knowledge.searcher):
         raise CannotTrain("the project has no repository")
-    bugs = fixed_bugs(training.knowledge.archive.reports, training.commits)
+    linked = fixed_bugs(training.knowledge.archive.reports, training.commits)
+    bugs = [bug for bug in linked if Role.CODE in map(role_of, bug.paths)]  # the paper has no others
     tables: dict[str, list[Row]] = {
         "newest 40%": [_newest(training, searcher, bugs)],
         "labels": [],
@@ -84,7 +86,7 @@ def _datasets(
     datasets = {name: _Dataset() for name in techniques}
     ordered = sorted(single, key=lambda bug: bug.first_fix)
     for search, fixed in searches(searcher, training.progress(ordered, "Searching"), before_fix=True):
-        rankings = {name: Ranking(search, TECHNIQUES[name](search), np.zeros(len(search.code))) for name in techniques}
+        rankings = {name: Ranking(search, scores_by(name, search), np.zeros(len(search.code))) for name in techniques}
         before = features_of(rankings[techniques[0]], "pre")
         for name, ranking in rankings.items():
             datasets[name].before.append(before)

@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, count
+from itertools import accumulate, chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from scipy.sparse import csr_array
 from connectors.cache import Cache, cached
 from models.arrays import Array
 from models.localization.code import Code
+
+NUMBER = 4  # bytes
 
 # From a file's path and text to one or more rows of term counts, such as one for each field or segment.
 Analysis = Callable[[str, str], Sequence[Mapping[str, int]]]
@@ -40,6 +42,15 @@ class Bag(NamedTuple):
     counts: bytes
     sizes: bytes  # distinct terms in each row
     lengths: bytes  # tokens in each row
+
+    def rows(self) -> list[Bag]:
+        """Splits it into a bag for each row."""
+        spans = pairwise(accumulate((NUMBER * size for size in joined([self.sizes]).tolist()), initial=0))
+        places = (slice(start, start + NUMBER) for start in range(0, len(self.sizes), NUMBER))
+        return [
+            Bag(self.columns[start:end], self.counts[start:end], self.sizes[place], self.lengths[place])
+            for (start, end), place in zip(spans, places, strict=True)
+        ]
 
 
 class Bags:

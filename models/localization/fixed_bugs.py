@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from connectors.git.codebase import LandedCommit
+from connectors.git.repository import FileEdit
+from connectors.git.sources import main_files
 from models.localization.search import Search, Searcher
 from models.text.report import Report
 
@@ -11,13 +13,17 @@ from models.text.report import Report
 @dataclass(frozen=True)
 class FixedBug:
     report: Report
-    paths: frozenset[str]
+    edits: tuple[FileEdit, ...]
     first_fix: float  # when its first commit landed
+
+    @property
+    def paths(self) -> set[str]:
+        return {edit.path for edit in self.edits}
 
 
 def fixed_bugs(reports: Sequence[Report], commits: Mapping[str, Sequence[LandedCommit]]) -> list[FixedBug]:
     return [
-        FixedBug(report, frozenset(edit.path for fix in fixes for edit in fix.edits), min(fix.landed for fix in fixes))
+        FixedBug(report, tuple(edit for fix in fixes for edit in fix.edits), min(fix.landed for fix in fixes))
         for report in reports
         if (fixes := commits.get(report.filed.id))
     ]
@@ -30,6 +36,6 @@ def searches(
     for bug in bugs:
         search = searcher.search(bug.report, bug.first_fix - 1 if before_fix else None)
         row_of = search.code.paths.row if search else {}
-        rows = sorted(row_of[path] for path in bug.paths if path in row_of)
+        rows = sorted(row_of[path] for path in main_files(row_of.keys() & bug.paths))
         if search and rows:
             yield search, rows

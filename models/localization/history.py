@@ -42,7 +42,7 @@ class ChangeLog:
             self._identify(commit)
             if 0 < len(commit.edits) <= SWEEPING:
                 self.commits.append(commit)
-                self._rows.append(sorted({self.identities[edit.path][0] for edit in commit.edits}))
+                self._rows.append(sorted({self.identities[edit.path][0] for edit in commit.main_edits}))
                 self._says_fix.append("fix" in (said := commit.message.lower()) or "bug" in said)
         self.sizes = np.array([len(row) for row in self._rows], int)
         self.edits = self._edit_matrix()
@@ -59,12 +59,12 @@ class ChangeLog:
         """Counts the commits that had landed by that time."""
         return bisect_right(self._landed, time)
 
-    def columns(self, paths: Paths, time: float) -> Array:
-        """Returns each path's column, or 0 for a path that had not landed by that time."""
+    def look_up(self, paths: Paths, time: float) -> tuple[Array, Array]:
+        """Returns each path's column and when it first landed. Both are 0 if that was after the given time."""
         if self._looked_up[0] is not paths:
             self._looked_up = paths, np.array([self.identities.get(path, (0, 0)) for path in paths.all])
         columns, landed = self._looked_up[1].T
-        return np.where(landed <= time, columns, 0)
+        return np.where(landed <= time, columns, 0), np.where(landed <= time, landed, 0)
 
     def _edit_matrix(self) -> csr_array:
         columns = np.fromiter(chain.from_iterable(self._rows), np.int32)
@@ -97,7 +97,7 @@ class FixLog:
     def __init__(self, links: Sequence[Link], archive: Archive, changes: ChangeLog) -> None:
         # A fix on a release branch can change a file that the main line gets only later, or never.
         identities = changes.identities
-        self._entries = [(link, edit) for link in links for edit in link.commit.edits if edit.path in identities]
+        self._entries = [(link, edit) for link in links for edit in link.commit.main_edits if edit.path in identities]
         pairs = [
             (archive.position[link.issue_id], column, max(link.known, path_landed), link.reverted)
             for link, edit in self._entries
@@ -126,9 +126,9 @@ class Past:
 
     def __init__(self, changes: ChangeLog, fixes: FixLog, paths: Paths, earlier: int, time: float) -> None:
         self.log, self.seen = changes, changes.seen_by(time)
-        self.columns = columns = changes.columns(paths, time)
-        self.commits = changes.edits[: self.seen][:, columns]
+        self.columns, self.added = changes.look_up(paths, time)
+        self.commits = changes.edits[: self.seen][:, self.columns]
         self.commit_sizes = changes.sizes[: self.seen]
         self.days_ago = np.maximum(time - changes.times[: self.seen], 0) / DAY
         everything = fixes.matrix(earlier, time)
-        self.fixes, self.fix_sizes = everything[:, columns], np.maximum(np.diff(everything.indptr), 1)
+        self.fixes, self.fix_sizes = everything[:, self.columns], np.maximum(np.diff(everything.indptr), 1)

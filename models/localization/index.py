@@ -1,7 +1,8 @@
-"""Indexes the source files at any moment as a matrix of term counts. Moving in time reads only files that differ."""
+"""Indexes the files at any moment as a matrix of term counts. Moving in time reads only the files that differ."""
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,19 +14,28 @@ from connectors.git.repository import FileEdit
 from models.arrays import Array
 from models.localization.bags import Analysis, Bag, Bags, Vocabulary, joined, stack
 from models.localization.code import Code
+from models.localization.functions.store import FunctionStore
 from models.localization.paths import Paths
+from models.localization.shown_text import string_pairs
 from models.text.tokens import count_terms
+
+
+class _File(NamedTuple):
+    blob: str
+    terms: Bag
+    strings: Bag  # the pairs of words in the text that it shows to users
 
 
 class CodeIndex:
     def __init__(self, code: Code, cache: Cache) -> None:
         self.code, self.cache = code, cache
         self.vocabulary = Vocabulary()
+        self.functions = FunctionStore(code, cache, self.vocabulary)
         self._bags: dict[str, Bags] = {}
-        self._files: dict[str, tuple[str, Bag]] = {}
+        self._files: dict[str, _File] = {}
         self._revision: Revision | None = None
         self._df = np.zeros(0, np.int32)
-        self._snapshot = Snapshot(self, Paths([], self.vocabulary), [], [], self._df)
+        self._snapshot = Snapshot(self, Paths([], self.vocabulary), [], self._df)
 
     def at(self, time: float) -> Snapshot:
         revision = self.code.revision_at(time)
@@ -43,16 +53,16 @@ class CodeIndex:
         """Brings the files and their document frequencies to another revision."""
         edits = self._edits_to(revision)
         wanted = {edit.new: edit.path for edit in edits if edit.new}
-        loaded = dict(zip(wanted, self.bags("terms-1", _whole_file).load(wanted), strict=True))
+        loaded = dict(zip(wanted, self.bags("terms-2", _whole_file).load(wanted), strict=True))
         df = np.pad(self._df, (0, len(self.vocabulary) - len(self._df)))
         for path, _, blob in edits:
             if old := self._files.pop(path, None):
-                df[joined([old[1].columns])] -= 1
+                df[joined([old.terms.columns])] -= 1
                 for bags in self._bags.values():
-                    bags.forget(old[0])
+                    bags.forget(old.blob)
             if blob and (bag := loaded[blob]):
-                self._files[path] = blob, bag
-                df[joined([bag.columns])] += 1
+                self._files[path] = _File(blob, *bag.rows())
+                df[joined([self._files[path].terms.columns])] += 1
         self._revision, self._df = revision, df
         if edits:
             self._snapshot = self._snapshot_after(edits)
@@ -61,7 +71,7 @@ class CodeIndex:
         try:
             return list(self.code.difference(self._revision, revision))
         except RepositoryError:  # a force-push, and the commit that the index stood on has been pruned
-            deletions = [FileEdit(path, blob, "") for path, (blob, _) in self._files.items()]
+            deletions = [FileEdit(path, file.blob, "") for path, file in self._files.items()]
             return [*deletions, *self.code.difference(None, revision)]
 
     def _snapshot_after(self, edits: list[FileEdit]) -> Snapshot:
@@ -69,19 +79,18 @@ class CodeIndex:
         paths = self._snapshot.paths
         if len(paths) != len(self._files) or any((e.path in self._files) != (e.path in paths.row) for e in edits):
             paths = Paths(sorted(self._files), self.vocabulary, paths)
-        files = [self._files[path] for path in paths.all]
-        return Snapshot(self, paths, [blob for blob, _ in files], [bag for _, bag in files], self._df)
+        return Snapshot(self, paths, [self._files[path] for path in paths.all], self._df)
 
 
 class Snapshot:
-    """A snapshot holds the term counts of the source files at one revision.
+    """A snapshot holds the term counts of the files at one revision.
 
     Rows are files in the order of their paths, so nothing depends on the route by which the index came here.
     """
 
-    def __init__(self, index: CodeIndex, paths: Paths, blobs: list[str], bags: list[Bag], df: Array) -> None:
-        self.index, self.paths, self.blobs, self._bags = index, paths, blobs, bags
-        self.df = df
+    def __init__(self, index: CodeIndex, paths: Paths, files: list[_File], df: Array) -> None:
+        self.index, self.paths, self.df, self._files = index, paths, df, files
+        self.blobs, self._bags = [file.blob for file in files], [file.terms for file in files]
 
     def __len__(self) -> int:
         return len(self.blobs)
@@ -89,6 +98,11 @@ class Snapshot:
     @cached_property
     def counts(self) -> csr_array:
         return stack(self._bags, len(self.df))
+
+    @cached_property
+    def strings(self) -> csr_array:
+        """This matrix of files by terms marks the pairs of words in the text that each file shows to users."""
+        return stack([file.strings for file in self._files], len(self.df))
 
     @cached_property
     def lengths(self) -> Array:
@@ -126,5 +140,5 @@ def tfidf_norms(counts: csr_array, idf: Array) -> Array:
     return np.maximum(np.sqrt(squares @ np.resize(idf, counts.shape[1]) ** 2), 1e-9)
 
 
-def _whole_file(_path: str, text: str) -> list[dict[str, int]]:
-    return [count_terms(text)]
+def _whole_file(path: str, text: str) -> list[dict[str, int]]:
+    return [count_terms(text), string_pairs(path, text)]

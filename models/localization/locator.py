@@ -8,11 +8,12 @@ import numpy as np
 
 from models.built_in import BUILT_IN
 from models.calibration import Calibrator, windows
+from models.localization.functions.ranker import FunctionRanker
 from models.localization.ranker import Candidates, candidates, fit_weights
 from models.localization.ranking import Ranking
 from models.localization.search import Search
-from models.localization.techniques import TECHNIQUES
-from models.settings import DEFAULT_PRECISION
+from models.localization.techniques import scores_by
+from models.settings import DEFAULT_PRECISION, ModelSettings
 from models.skill import CannotTrain
 
 FEWEST_BUGS = 20
@@ -22,18 +23,33 @@ FEWEST_BUGS = 20
 class Locator:
     """A locator ranks files by the project's technique. `weights` are the learnt ranker's, which always runs too.
 
-    `claim` gives the chance that the fix will change one of the first files.
+    `claim` gives the chance that the fix will change one of the first files, and `function_claim` the first function.
     """
 
     technique: str
     weights: dict[str, float]
     claim: Calibrator = field(default_factory=lambda: Calibrator(BUILT_IN["files_claim"], DEFAULT_PRECISION))
+    functions: FunctionRanker = field(default_factory=FunctionRanker)
+    function_claim: Calibrator = field(
+        default_factory=lambda: Calibrator(BUILT_IN["function_claim"], DEFAULT_PRECISION)
+    )
+
+    @classmethod
+    def built_in(cls, settings: ModelSettings) -> Locator:
+        claim, function_claim = (Calibrator(BUILT_IN[n], settings.precision) for n in ("files_claim", "function_claim"))
+        return cls(settings.technique, BUILT_IN["ranker"], claim, FunctionRanker(), function_claim)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Tells whether an earlier release trained it on other signals. Built-in weights then serve in its place."""
+        return not self.weights.keys() <= BUILT_IN["ranker"].keys()
 
     def rank(self, search: Search) -> Ranking:
+        weights = BUILT_IN["ranker"] if self.is_outdated else self.weights
         shortlist, beliefs = candidates(search), np.zeros(len(search.code))
-        beliefs[shortlist.rows] = shortlist.chances(self.weights)
-        scores = beliefs if self.technique == "learnt" else TECHNIQUES[self.technique](search)
-        return Ranking(search, scores, beliefs, shortlist.movement(self.weights))
+        beliefs[shortlist.rows] = shortlist.chances(weights)
+        scores = beliefs if self.technique == "learnt" else scores_by(self.technique, search)
+        return Ranking(search, scores, beliefs, shortlist.movement(weights))
 
 
 @dataclass(frozen=True)
@@ -42,6 +58,7 @@ class TrainedLocator:
 
     locator: Locator
     earlier: dict[float, Locator]
+    examples: int = 0
 
     def rank_as_then(self, search: Search) -> Ranking:
         """Ranks files by weights that had seen no fix from after the report was filed."""
@@ -74,4 +91,4 @@ def train_locator(
         return Locator(technique, fit_weights([cases[n] for n in known], [fixed[n] for n in known], BUILT_IN["ranker"]))
 
     times = [-np.inf, *(reports[start].time for start, _ in windows(0, len(cases))[1:])]
-    return TrainedLocator(fitted(np.inf), {time: fitted(time) for time in times})
+    return TrainedLocator(fitted(np.inf), {time: fitted(time) for time in times}, len(cases))

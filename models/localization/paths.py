@@ -7,16 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from connectors.git.sources import is_test
+from connectors.git.sources import Role, is_test, role_of
 from models.arrays import Array
 from models.localization.bags import Vocabulary
 from models.text.tokens import pairs, terms, terms_of
+
+ROLES = list(Role)
 
 
 class _Parsed(NamedTuple):
     name: str
     folder: str
     is_test: bool
+    role: int
     name_terms: Array
     folder_terms: Array
     name_pairs: Array
@@ -51,6 +54,15 @@ class Paths:
         return np.array([parsed.is_test for parsed in self._parsed], float)
 
     @cached_property
+    def roles(self) -> Array:
+        """This gives each file the place of its role in `ROLES`."""
+        return np.array([parsed.role for parsed in self._parsed], np.int32)
+
+    @cached_property
+    def is_code(self) -> Array:
+        return self.roles == ROLES.index(Role.CODE)
+
+    @cached_property
     def folders(self) -> Array:
         """This numbers the folders, and gives each file the number of its own."""
         numbers: dict[str, int] = {}
@@ -81,12 +93,11 @@ class Paths:
 
     def _parse(self, path: str) -> _Parsed:
         folder, _, file = path.rpartition("/")
-        stem = file.rpartition(".")[0]
+        stem = file.rpartition(".")[0] or file
         whole = terms_of(stem.partition(".")[0].replace("-", "_"))[-1:] or ("\0",)
         parts = [term for term in terms(stem) if term not in whole] or whole
         name, place, phrases = (
             self._vocabulary.add(sorted(set(found))) for found in (parts, terms(folder), pairs(stem))
         )
-        return _Parsed(
-            bare_name(path), folder, is_test(path), name, place, phrases, int(self._vocabulary.add(whole)[0])
-        )
+        role, name_term = ROLES.index(role_of(path)), int(self._vocabulary.add(whole)[0])
+        return _Parsed(bare_name(path), folder, is_test(path), role, name, place, phrases, name_term)

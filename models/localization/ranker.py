@@ -1,78 +1,49 @@
 """Implements the default technique, a linear model over many signals that is learnt with a listwise loss."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
 
-from models.arrays import Array, best_first, scaled
+from connectors.git.sources import Role
+from models.arrays import Array, scaled
+from models.localization.paths import ROLES
 from models.localization.search import Search
-from models.localization.signals import names, past, text
-from models.localization.signals.related import folder_share
+from models.localization.shortlist import Signal, shortlist
+from models.localization.signals import associations, names, past, related, strings, text
 from models.softmax import fit
 
-Signal = Callable[[Search], Array]
-
-CANDIDATES = 200
-L2_PENALTY = 5  # how firmly a project's weights are held to the built-in ones
-# A rough mix that chooses the candidates.
-SHORTLIST: dict[Signal, float] = {
-    text.bm25: 0.3,
-    text.bm25_summary: 0.7,
-    text.bm25_telling: 1.5,
-    text.cosine: 1,
-    text.summary_cosine: 0.5,
-    names.stack_position: 1.5,
-    names.named_in_summary: 1,
-    names.named_in_prose: 0.7,
-    names.file_mentioned: 0.5,
-    names.summary_in_name: 0.5,
-    past.similar_commits: 0.6,
-    past.words_in_file_log: 1,
-    past.text_in_file_log: 0.6,
-    past.similar_bugs: 0.6,
-    past.cited_bugs: 0.5,
-    past.changes_this_quarter: 0.5,
-    past.changes_over_years: 0.5,
-    past.sole_changes: 0.5,
-}
+L2_PENALTY = 30  # how firmly a project's weights are held to the built-in ones
+WITHOUT_CODE = 2  # what a fix that changes no code counts for, as such fixes are too few to be heard otherwise
 SIGNALS: dict[str, tuple[Signal, ...]] = {
     "content": (
-        *(text.bm25, text.bm25_summary, text.bm25_prose, text.bm25_telling, text.telling_summary, text.telling_density),
-        *(text.bm25_identifiers, text.summary_identifiers, text.summary_coverage, text.cosine, text.summary_cosine),
+        *(text.bm25, text.bm25_telling, text.cosine),
+        *(text.summary_coverage, text.summary_share, text.rare_identifiers),
     ),
-    "stack": (names.stack_position,),
-    "mentions": (names.named_in_summary, names.named_in_prose, names.file_mentioned, names.name_rarity),
+    "strings": (strings.quoted_strings, strings.resource_keys),
+    "stack": (names.stack_position, names.first_trace_position),
+    "mentions": (names.named_in_summary, names.file_mentioned, names.file_in_summary, names.name_rarity),
     "path": (
-        *(names.name_in_summary, names.name_in_text, names.summary_in_name, names.telling_in_name),
-        *(names.phrase_in_name, names.summary_phrase_in_name, names.summary_in_folder, names.telling_in_folder),
+        *(names.name_in_text, names.telling_in_name, names.phrase_in_name),
+        *(names.telling_in_folder, names.component_in_folder),
     ),
-    "activity": (
-        *(past.changes_this_week, past.changes_this_quarter, past.changes_over_years),
-        *(past.sole_changes, past.fix_commits, past.earlier_bugs),
-    ),
-    "messages": (
-        *(past.similar_commits, past.commits_like_summary, past.recent_similar_commits),
-        *(past.words_in_file_log, past.text_in_file_log),
-    ),
-    "bugs": (past.similar_bugs, past.most_similar_bug, past.cited_bugs),
+    "activity": (past.changes_this_week, past.youth),
+    "messages": (past.similar_commits, past.commits_like_summary, past.recent_similar_commits, past.words_in_file_log),
+    "bugs": (past.similar_bugs, past.cited_bugs),
+    "folder": (associations.folder_by_commits, associations.folder_by_bugs, associations.folder_by_component),
+    "related": (related.changed_with_best, related.used_by_best, related.uses_named),
 }
-BY_FOLDER = (past.similar_bugs, past.similar_commits, past.changes_this_quarter, past.earlier_bugs)
 # These weigh differently for a test, and for a file in the stack trace.
-CONDITIONAL = (text.bm25_telling, text.bm25_summary, names.named_in_prose, past.changes_this_quarter, past.earlier_bugs)
+CONDITIONAL = (text.bm25_telling, names.named_in_prose, past.changes_this_quarter, past.earlier_bugs)
+# These weigh differently for a file that is not code: a script may bear the product's name, and a manual its words.
+IF_NOT_CODE = (text.bm25_summary, names.named_in_summary, past.words_in_file_log)
+# The features that may count against a file.
+EITHER_WAY = re.compile(r"^test\.is$|^role\.(?!by_)")
 # The features that are the same whatever the report says.
 WORDLESS = re.compile(
-    r"^activity\.|^test\.is$|^(?:folder|test|stack\.frame_not).*(?:changes_this_quarter|earlier_bugs)"
-)
-EVIDENCE = (
-    text.bm25,
-    names.stack_position,
-    names.summary_in_name,
-    names.named_in_prose,
-    past.similar_bugs,
-    past.similar_commits,
+    r"^activity\.|^test\.is$|^role\.is_|by_component|^(?:test|stack\.frame_not).*(?:changes_this_quarter|earlier_bugs)"
 )
 
 
@@ -86,6 +57,7 @@ class Candidates:
     rows: Array
     names: tuple[str, ...]
     features: Array
+    is_code: Array
 
     def chances(self, weights: Mapping[str, float]) -> Array:
         scores = self.features @ np.array([weights.get(name, 0) for name in self.names])
@@ -98,15 +70,10 @@ class Candidates:
 
 
 def candidates(search: Search) -> Candidates:
-    """Shortlists files by a rough mix of signals, and computes their features.
-
-    There are none for a report that shares no word with the code or its history.
-    """
-    rough = np.sum([weight * scaled(signal(search)) for signal, weight in SHORTLIST.items()], axis=0)
-    has_evidence = any(signal(search).any() for signal in EVIDENCE)
-    rows = best_first(rough.round(9), CANDIDATES)[: CANDIDATES if has_evidence else 0]
-    features = dict(_features(search, rows, rough))
-    return Candidates(rows, tuple(features), np.array(list(features.values()), np.float32).T)
+    rows = shortlist(search)
+    features = dict(_features(search, rows))
+    table = np.array(list(features.values()), np.float32).T
+    return Candidates(rows, tuple(features), table, search.code.paths.is_code[rows])
 
 
 def fit_weights(
@@ -121,18 +88,19 @@ def fit_weights(
     right = [np.isin(case.rows, rows) for case, rows in zip(cases, fixed, strict=True)]
     start = np.array([prior.get(name, 0) for name in cases[0].names], float)
     # Free weights score no better, and let correlated signals cancel in ways that break on unfamiliar code.
-    positive = [name != "test.is" for name in cases[0].names]
-    weights = fit([case.features for case in cases], right, start, l2_penalty, positive=positive)
+    positive = [not EITHER_WAY.search(name) for name in cases[0].names]
+    counts = np.array(
+        [1 if case.is_code[marks].any() else WITHOUT_CODE for case, marks in zip(cases, right, strict=True)]
+    )
+    weights = fit([case.features for case in cases], right, start, l2_penalty, counts, positive)
     return dict(zip(cases[0].names, weights.round(4).tolist(), strict=True))
 
 
-def _features(search: Search, rows: Array, rough: Array) -> Iterator[tuple[str, Array]]:
+def _features(search: Search, rows: Array) -> Iterator[tuple[str, Array]]:
     for group, signals in SIGNALS.items():
         for signal in signals:
             yield from _shapes(f"{group}.{signal.__name__}", signal(search)[rows])
-    yield from _shapes("folder.shortlist", folder_share(search, scaled(rough) ** 4)[rows])
-    for signal in BY_FOLDER:
-        yield from _shapes(f"folder.{signal.__name__}", folder_share(search, signal(search))[rows])
+    yield from _role_features(search, rows)
     conditions = {"test.is": search.code.paths.is_test[rows], "stack.frame": names.stack_position(search)[rows] > 0}
     for name, holds in conditions.items():
         yield name, holds
@@ -142,6 +110,16 @@ def _features(search: Search, rows: Array, rough: Array) -> Iterator[tuple[str, 
                 (f"{name}*{signal.__name__}", holds * share),
                 (f"{name}_not*{signal.__name__}", (1 - holds) * share),
             )
+
+
+def _role_features(search: Search, rows: Array) -> Iterator[tuple[str, Array]]:
+    """Yields each file's role, how far the report's words speak for that role, and what weighs differently for it."""
+    roles = search.code.paths.roles[rows]
+    yield from ((f"role.is_{role}", roles == number) for number, role in enumerate(ROLES) if role != Role.CODE)
+    yield "role.by_bugs", associations.role_by_bugs(search)[roles]
+    yield "role.by_commits", associations.role_by_commits(search)[roles]
+    for signal in IF_NOT_CODE:
+        yield f"role.not_code*{signal.__name__}", ~search.code.paths.is_code[rows] * scaled(signal(search)[rows])
 
 
 def _shapes(name: str, values: Array) -> Iterator[tuple[str, Array]]:

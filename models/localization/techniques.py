@@ -88,3 +88,8 @@ TECHNIQUES: dict[str, Callable[[Search], Array]] = {
     "amalgam": amalgam,
     "blizzard": blizzard,
 }
+
+
+def scores_by(technique: str, search: Search) -> Array:
+    """Scores the code files alone, as the papers do. These techniques would put any wordy document first."""
+    return TECHNIQUES[technique](search) * search.code.paths.is_code

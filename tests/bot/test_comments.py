@@ -157,7 +157,7 @@ def test_a_follow_up_that_gives_the_details_spares_the_warning_and_leads_to_the_
     bot.sandbox.comment(vague.id, "Sorry: it is ProxyController.resetProxy that throws.")
     bot("poll")
     (text,) = bot.sandbox.bot_comments(vague.id)
-    assert "ProxyController.java (named in the report)" in text and "would help" not in text
+    assert "ProxyController.java, resetProxy at line 5 (named in the report)" in text and "would help" not in text
 
 
 @pytest.mark.parametrize("kind", ["files", "warning"])

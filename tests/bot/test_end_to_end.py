@@ -81,7 +81,7 @@ def test_suggest_has_the_documented_shape(trained):
     trained.configure(show_files=True, extra='file_urls = { code = "https://example.org/{commit}/{path}" }')
     record = trained.suggest(trained.sample.file_detailed())
     keys = "issue component severity priority owners reopen reassign duplicates query_quality incomplete files"
-    assert list(record) == [*keys.split(), "not_a_bug", "advice", "said", "comment"]
+    assert list(record) == [*keys.split(), "functions", "not_a_bug", "advice", "said", "comment"]
     assert set(record["severity"]) == {"severe", "normal", "minor"} and sum(
         record["priority"].values()
     ) == pytest.approx(1, abs=1e-3)
@@ -92,7 +92,9 @@ def test_suggest_has_the_documented_shape(trained):
         git(trained.sample.repository, "rev-parse", "HEAD").decode().strip(),
     )
     assert record["files"][0]["path"] == path
-    assert f"  {path} <https://example.org/{head}/{path}> (in the stack trace)" in record["comment"]
+    assert (record["functions"][0]["name"], record["functions"][0]["lines"]) == ("toggleBreakpoint", [10, 10])
+    link = f"<https://example.org/{head}/{path}#L10>"
+    assert f"  {path} {link}, toggleBreakpoint at line 10 (in the stack trace)" in record["comment"]
     assert not trained.sandbox.bot_comments(record["issue"])
 
 
@@ -163,5 +165,6 @@ def test_the_wheel_runs_the_demo_with_the_real_roberta_outside_the_checkout(tmp_
     assert python("-c", "import migrations; print(migrations.__file__)", **installed).startswith(str(tmp_path))
     intro, detailed, vague, duplicate = python("-m", "bot", "demo", **installed).split("\n=== ")
     assert "sample data" in intro and "tuned on key sentences" in intro
-    assert "Component: Debugger" in detailed and "BreakpointController.java (in the stack trace)" in detailed
+    assert "Component: Debugger" in detailed
+    assert "BreakpointController.java, toggleBreakpoint at line 10 (in the stack trace)" in detailed
     assert WARNING in vague and "Possible duplicate: bug 161" in duplicate

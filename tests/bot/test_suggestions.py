@@ -11,9 +11,10 @@ from connectors.git.codebase import LandedCommit
 from connectors.git.repository import FileEdit
 from connectors.sandbox.state import edited
 from models.settings import ModelSettings
-from tests.factories import day, issue
+from tests.factories import Repo, day, issue, searcher
 
-NOTHING = {"duplicate": None, "similar": [], "owners": [], "risks": [], "likely": [], "files": [], "warning": False}
+NOTHING = {"duplicate": None, "function": None, "warning": False}
+NOTHING |= {name: [] for name in ("similar", "owners", "risks", "likely", "files")}
 RESOLVED = {"state": "resolved", "resolution": "FIXED"}
 AS_DUPLICATE = {"state": "resolved", "resolution": "DUPLICATE"}
 
@@ -24,13 +25,48 @@ def test_said_holds_exactly_what_the_comment_says(trained):
     twin, vague = trained.sample.file_duplicate(first), trained.sample.file_vague()
     record = trained.suggest(twin)
     assert record["said"]["duplicate"] == first.key and f"duplicate: bug {first.key}" in record["comment"]
-    listed = [line.split()[0] for line in record["comment"].splitlines() if line.startswith("  src/")]
+    listed = [line.split()[0].rstrip(",") for line in record["comment"].splitlines() if line.startswith("  src/")]
     assert record["said"]["files"] == listed and listed[0].endswith("BreakpointController.java")
     assert not record["said"]["warning"] and trained.suggest(vague)["said"]["warning"]
 
     trained.configure(show_files=True, hide_lines=["duplicate", "related", "files", "reopen", "reassign", "likely"])
     hidden = trained.suggest(twin)
     assert hidden["said"] == NOTHING and hidden["duplicates"] == record["duplicates"] and hidden["files"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "ending"),
+    [
+        ({"file_urls": {"code": "https://example.org/{path}#n{line}"}}, ".java#n10>, toggleBreakpoint at line 10 ("),
+        ({"file_urls": {"code": "https://example.org/#/{path}"}}, ".java>, toggleBreakpoint at line 10 ("),
+        ({"hide_lines": ["function"]}, "Controller.java (in the stack trace)"),
+        ({"thresholds": {"function": 1.0}}, "Controller.java (in the stack trace)"),
+    ],
+)
+def test_a_function_is_named_beside_its_file_and_the_link_opens_there(trained, settings, ending):
+    trained.configure(show_files=True, **settings)
+    record = trained.suggest(trained.sample.file_detailed())
+    assert ending in record["comment"]
+    assert record["said"]["function"] == ("toggleBreakpoint" if "line 10" in ending else None)
+
+
+def test_no_function_is_named_where_files_may_not_be(trained):
+    record = trained.suggest(trained.sample.file_detailed())
+    assert record["comment"] and "toggleBreakpoint at" not in record["comment"] and not record["said"]["function"]
+
+
+def test_a_function_was_right_only_if_the_fix_changed_it(tmp_path):
+    repo, bug = Repo(tmp_path / "app"), issue(1, **RESOLVED)
+    repo.commit(0, files={"a.py": "def start():\n  pass\ndef stop():\n  pass\n"})
+    repo.commit(2, "Bug 1: wait", {"a.py": "def start():\n  pass\ndef stop():\n  wait()\n"})
+    known = searcher(repo, [bug])
+
+    def verdict(name, commits):
+        hindsight = Hindsight(ModelSettings(), lambda: [bug], commits, functions=known.index.functions)
+        return judged(Suggestion(bug.id, "function", ("a.py", name), 0, True, False), bug, hindsight).verdict.name
+
+    fix = {bug.id: [link.commit for link in known.links]}
+    assert [verdict("stop", fix), verdict("start", fix), verdict("stop", {})] == ["FOLLOWED", "OVERRULED", "UNDECIDED"]
 
 
 def test_wording_needs_neither_the_store_nor_the_tracker(trained):

@@ -46,7 +46,8 @@ def test_a_triager_goes_from_the_list_to_an_issue_its_preview_and_a_draft(traine
         page.get_by_role("link", name=crash.key).click()
         assert "Component: Debugger rather than General" in page.inner_text("#comment")
         assert "with model 1, which advised component Debugger, severity severe" in page.inner_text("#written")
-        assert "in the stack trace" in page.locator("tr", has_text="debugger/BreakpointController.java").inner_text()
+        file, function, *_ = page.locator("tr", has_text="debugger/BreakpointController.java").all_inner_texts()
+        assert "in the stack trace" in file and function.split()[::2] == ["toggleBreakpoint", "10"]
         for path in ("issues", "previews", f"issues/{hostile.key}"):
             page.goto(f"{url}projects/app/{path}")
             assert HOSTILE in page.text_content("main") and not page.locator("img, script").count()

@@ -6,11 +6,12 @@ from urllib.parse import quote
 from bot.store.suggestions import Suggestion, Verdict
 from bot.suggestions.hindsight import Hindsight
 from bot.suggestions.kind import Claim, Finding, Json, Kind, Question
+from bot.suggestions.kinds.function import FunctionToRead
 from bot.suggestions.kinds.warning import VagueReport
 from bot.suggestions.phrases import cite, in_quotes
 from bot.suggestions.situation import Situation
 from connectors.issue import Issue
-from connectors.note import FileName, Line, Span
+from connectors.note import FileName, Line, Quote, Span
 from models.triage import Triage
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class FilesToOpen(Claim):
 
     def word(self, finding: Finding, situation: Situation) -> list[Line]:
         files = (file for file in situation.triage.files if file.path in finding.values)
-        lines = [("  ", FileName(file.path, _url(file, situation)), *_why(file, situation)) for file in files]
+        lines = [("  ", *_where(file, situation), *_why(file, situation)) for file in files]
         return [("Start looking in:",), *lines]
 
     def gives_way_to(self, other: Kind) -> bool:
@@ -55,6 +56,7 @@ class FilesToOpen(Claim):
         return {
             "files_top1": Question("The fix changed the first file", "the most often fixed"),
             "files_top5": Question("The fix changed one of the first 5", "the most often fixed"),
+            "other_files_top5": Question("The same, for a fix that changed no code", "the most often fixed"),
         }
 
 
@@ -70,7 +72,21 @@ def _why(file: LocatedFile, situation: Situation) -> list[Span]:
     return [f" ({reason.text}", *([" ", *detail] if detail else []), ")"]
 
 
-def _url(file: LocatedFile, situation: Situation) -> str:
+def _where(file: LocatedFile, situation: Situation) -> list[Span]:
+    """Names a file, and the function in it if the comment claims one."""
+    start = situation.triage.start
+    function = start.function if start and FunctionToRead.name in situation.speaking else None
+    if not function or function.path != file.path:
+        return [FileName(file.path, _url(file, situation))]
+    line = function.first_line
+    return [FileName(file.path, _url(file, situation, line)), ", ", Quote(function.name), f" at line {line}"]
+
+
+def _url(file: LocatedFile, situation: Situation, line: int | None = None) -> str:
+    """Fills in the repository's pattern. Where that has no place for the line, it is added as most code hosts want."""
     place = situation.triage.places[file.path]
     pattern = situation.settings.file_urls.get(place.repository, "")
-    return pattern.replace("{path}", quote(place.path)).replace("{commit}", place.commit)
+    if line and pattern and "{line}" not in pattern and "#" not in pattern:
+        pattern += "#L{line}"
+    pattern = pattern.replace("{line}", str(line or 1)).replace("{commit}", place.commit)
+    return pattern.replace("{path}", quote(place.path))

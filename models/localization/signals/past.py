@@ -1,11 +1,10 @@
 """Scores files by what earlier commits and earlier bugs say about them."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from connectors.git.links import mentions
 from models.arrays import Array, best_first
+from models.localization.history import DAY
 from models.localization.search import Search, shared
 
 VOTERS = 50
@@ -28,26 +27,29 @@ def changes_this_quarter(search: Search) -> Array:
 
 
 @shared
-def changes_over_years(search: Search) -> Array:
-    return changes_within(search, 700)
-
-
-@shared
-def sole_changes(search: Search) -> Array:
-    """Counts only commits of one or two files, because some files are only ever changed along with others."""
-    return changes_within(search, 1000, search.past.commit_sizes <= 2)
-
-
-@shared
-def fix_commits(search: Search) -> Array:
-    return changes_within(search, 365, search.past.log.says_fix[: search.past.seen])
+def youth(search: Search) -> Array:
+    """Scores 1 for a file that has just been added, and less as it ages over a few months."""
+    return np.exp(-np.maximum(search.report.time - search.past.added, 0) / DAY / 90)
 
 
 @shared
 def earlier_bugs(search: Search) -> Array:
     """Counts the earlier bugs that each file was changed for. The later a bug was filed, the more it counts."""
+    return bug_weights(search, 0.3) @ search.past.fixes
+
+
+@shared
+def component_bugs(search: Search) -> Array:
+    """Counts, in the same way, only the bugs that were filed in the report's component."""
+    weights, positions = np.zeros(search.past.fixes.shape[0]), search.archive.filed_in_same_component(search.report)
+    weights[positions] = bug_weights(search, 0.3)[positions]
+    return weights @ search.past.fixes
+
+
+def bug_weights(search: Search, span: float) -> Array:
+    """Weighs the earlier issues, fading them over the share `span` of them. A large fix counts less for each file."""
     count = search.past.fixes.shape[0]
-    return (np.exp((np.arange(count) - count) / (0.3 * count + 1)) / np.sqrt(search.past.fix_sizes)) @ search.past.fixes
+    return np.exp((np.arange(count) - count) / (span * count + 1)) / np.sqrt(search.past.fix_sizes)
 
 
 @shared
@@ -68,12 +70,13 @@ def recent_similar_commits(search: Search) -> Array:
 @shared
 def words_in_file_log(search: Search) -> Array:
     """Matches the summary against all the messages of a file's commits, taken as one document."""
-    return _log_words(search, search.report.summary_terms)
-
-
-@shared
-def text_in_file_log(search: Search) -> Array:
-    return _log_words(search, dict(list(search.report.prose_terms.items())[:60]))
+    past, terms = search.past, search.report.summary_terms
+    holding, idf = past.log.messages.holding(terms, past.seen), past.log.messages.idf(terms, past.seen)
+    weights = np.exp(-past.days_ago / 1500) / np.sqrt(past.commit_sizes)
+    counts = (holding.T.multiply(weights).tocsr() @ past.commits).tocoo()
+    totals = weights @ past.commits
+    saturated = counts.data / (counts.data + 0.5 + 0.03 * totals[counts.col])
+    return np.bincount(counts.col, saturated * idf[counts.row], len(search.code))
 
 
 @shared
@@ -95,13 +98,6 @@ def similar_bugs(search: Search) -> Array:
 
 
 @shared
-def most_similar_bug(search: Search) -> Array:
-    scores, fixes = np.zeros(len(search.code)), search.past.fixes
-    np.maximum.at(scores, fixes.indices, np.repeat(bug_similarity(search), np.diff(fixes.indptr)))
-    return scores
-
-
-@shared
 def cited_bugs(search: Search) -> Array:
     """Counts, for each file, the bugs that the report cites and that it was changed for."""
     kind = search.searcher.kind
@@ -117,16 +113,6 @@ def _message_cosines(search: Search) -> Array:
 
 def _commit_votes(search: Search, cosines: Array) -> Array:
     return changes_within(search, 1500, _leaders(cosines) ** 2)
-
-
-def _log_words(search: Search, terms: Mapping[str, int]) -> Array:
-    past = search.past
-    holding, idf = past.log.messages.holding(terms, past.seen), past.log.messages.idf(terms, past.seen)
-    weights = np.exp(-past.days_ago / 1500) / np.sqrt(past.commit_sizes)
-    counts = (holding.T.multiply(weights).tocsr() @ past.commits).tocoo()
-    totals = weights @ past.commits
-    saturated = counts.data / (counts.data + 0.5 + 0.03 * totals[counts.col])
-    return np.bincount(counts.col, saturated * idf[counts.row], len(search.code))
 
 
 def _leaders(scores: Array) -> Array:

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from models.arrays import Array
-from models.localization.search import Search, listed
+from models.arrays import Array, scaled
+from models.localization.index import Snapshot
+from models.localization.search import Search, listed, shared
+from models.localization.shortlist import rough_scores
+from models.localization.signals.names import named_in_prose, stack_position
 
 SEEDS = 10
 
@@ -13,11 +16,44 @@ def referred_to(search: Search, scores: Array) -> Array:
 
     A file refers to another when it holds its name, which covers imports in any language.
     """
-    code, names = search.code, search.code.paths.name_columns
-    return code.counts[listed(scores, SEEDS)][:, np.where(names < len(code.df), names, 0)].sum(axis=0) > 0
+    return search.code.counts[listed(scores, SEEDS)][:, _name_columns(search.code)].sum(axis=0) > 0
 
 
-def folder_share(search: Search, scores: Array) -> Array:
-    """Gives each file the share of all the scores that falls in its folder."""
-    folders = search.code.paths.folders
-    return np.bincount(folders, scores)[folders] / max(scores.sum(), 1e-9)
+@shared
+def changed_with_best(search: Search) -> Array:
+    """Scores files by how often they were changed together with the shortlist's best ones."""
+    commits, seeds, weights = search.past.commits, np.zeros(len(search.code)), search.past.commit_sizes**-0.5
+    rows, strengths = _best(search)
+    seeds[rows] = strengths
+    seeds /= commits.sum(axis=0) + 2
+    with_itself = seeds * (weights @ commits)
+    return np.maximum((commits @ seeds * weights) @ commits - with_itself, 0)
+
+
+@shared
+def used_by_best(search: Search) -> Array:
+    """Scores the files that the shortlist's best ones refer to. One that most files refer to counts little."""
+    code, (rows, strengths) = search.code, _best(search)
+    refers = code.counts[rows][:, _name_columns(code)].sign().toarray()
+    refers[np.arange(len(rows)), rows] = 0
+    return strengths @ refers * code.idf[_name_columns(code)]
+
+
+@shared
+def uses_named(search: Search) -> Array:
+    """Scores the files that refer to those which the report names or traces, as the fault is often in a caller."""
+    code, named = search.code, named_in_prose(search) + stack_position(search)
+    rows = listed(named * code.paths.is_code, SEEDS)
+    columns = _name_columns(code)[rows]
+    return code.counts[:, columns].sign() @ (named[rows] * code.idf[columns])
+
+
+@shared
+def _best(search: Search) -> tuple[Array, Array]:
+    rows = listed(rough_scores(search), SEEDS)
+    return rows, scaled(rough_scores(search)[rows]) ** 4
+
+
+def _name_columns(code: Snapshot) -> Array:
+    names = code.paths.name_columns
+    return np.where(names < len(code.df), names, 0)

@@ -22,12 +22,6 @@ def bm25_summary(search: Search) -> Array:
 
 
 @shared
-def bm25_prose(search: Search) -> Array:
-    """Scores files by BM25 for the report without its stack traces, with repeated terms damped."""
-    return search.bm25_parts @ np.log1p(search.query(search.report.prose_terms))
-
-
-@shared
 def bm25_telling(search: Search) -> Array:
     """Scores files by BM25 with the weights of `telling_terms`."""
     return search.bm25_parts @ search.query(telling_terms(search))
@@ -46,28 +40,17 @@ def telling_terms(search: Search) -> dict[str, float]:
 
 
 @shared
-def telling_summary(search: Search) -> Array:
-    return search.bm25_parts @ (
-        search.query(search.report.summary_terms) * search.archive.rarity(search.terms, search.report)
-    )
+def rare_identifiers(search: Search) -> Array:
+    """Scores files by the compound identifiers, such as `readTimeout`, that few other files and few reports have."""
+    rarity = search.archive.rarity(search.terms, search.report) / search.code.df[search.columns] ** 0.7
+    return search.hits.log1p() @ (search.query(identifiers(search.report.prose)) * rarity)
 
 
 @shared
-def telling_density(search: Search) -> Array:
-    """Scores files by their counts of the telling terms, without BM25's ceiling on repeats."""
-    weights = csr_array((np.log1p(search.hits.data), search.hits.indices, search.hits.indptr), search.hits.shape)
-    return weights @ (search.query(telling_terms(search)) * search.idf)
-
-
-@shared
-def bm25_identifiers(search: Search) -> Array:
-    """Scores files by BM25 for whole compound identifiers only, such as `readTimeout`."""
-    return search.bm25_parts @ search.query(identifiers(search.report.prose))
-
-
-@shared
-def summary_identifiers(search: Search) -> Array:
-    return search.bm25_parts @ search.query(identifiers(search.report.summary))
+def summary_share(search: Search) -> Array:
+    """Scores each file by its share of all the code's uses of the summary's terms."""
+    weights = search.query(search.report.summary_terms) * search.archive.rarity(search.terms, search.report)
+    return 10 * search.hits @ (weights / (search.hits.sum(axis=0) + 10))
 
 
 @shared
@@ -80,11 +63,6 @@ def summary_coverage(search: Search) -> Array:
 @shared
 def cosine(search: Search) -> Array:
     return tfidf_cosines(search, search.hits, search.code.norms, search.report.terms)
-
-
-@shared
-def summary_cosine(search: Search) -> Array:
-    return tfidf_cosines(search, search.hits, search.code.norms, search.report.summary_terms)
 
 
 def tfidf_cosines(search: Search, hits: csr_array, norms: Array, counts: Mapping[str, int]) -> Array:

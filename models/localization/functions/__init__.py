@@ -1,0 +1,1 @@
+"""Ranks the functions in the best files by how likely each is to need changing."""
