@@ -132,7 +132,7 @@ def duplicate_cases(corpus: Corpus, with_encoder: bool) -> list[duplicates.Case]
         duplicates.Case(
             find_neighbours(report, archive, embed),
             groups.get(report.filed.key, set()),
-            substance(report, archive).is_lacking,
+            substance(report, archive).says_little,
         )
         for report in training.reports[1:][-ISSUES:]
     ]

@@ -42,7 +42,7 @@ def triage(
     near = {
         name: find_neighbours(report, archive, encoders.get(name)) for name in {*encoders, model.duplicates.encoder}
     }
-    duplicates = model.duplicates.find(near[model.duplicates.encoder], said.is_lacking)
+    duplicates = model.duplicates.find(near[model.duplicates.encoder], said.says_little)
 
     labels: dict[str, Prediction] = {}
     for heads in model.labels:

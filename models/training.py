@@ -187,7 +187,7 @@ class Training:
     def _learn_duplicates(self, neighbours: Sequence[Neighbours], encoder: str) -> None:
         groups = duplicate_groups(self.knowledge.archive.issues)
         cases = [
-            Case(near, groups.get(near.report.filed.key, set()), self._substance(near.report).is_lacking)
+            Case(near, groups.get(near.report.filed.key, set()), self._substance(near.report).says_little)
             for near in neighbours
         ]
         model, skill = train_duplicates(cases, encoder, self.settings.precision)

@@ -30,10 +30,16 @@ class Substance:
     amount: float
     is_technical: bool  # it has an identifier, a path or an error
     is_off_topic: bool  # it has none, and most of its words are new to the project
+    attachments: int = 0
 
     @property
     def is_lacking(self) -> bool:
         return self.amount < LEAST_AMOUNT
+
+    @property
+    def says_little(self) -> bool:
+        """Tells whether its text alone is lacking. A file that is not read cannot show two reports to be the same."""
+        return self.amount - TECHNICAL_WORTH * self.attachments < LEAST_AMOUNT
 
 
 def substance(report: Report, archive: Archive) -> Substance:
@@ -55,4 +61,4 @@ def substance(report: Report, archive: Archive) -> Substance:
     is_known = archive.reports_using(particular, report) > 1
     is_strange = archive.earlier(report) >= FEWEST_REPORTS and len(particular) >= 3 and is_known.mean() <= 0.4
     is_technical = bool(technical or report.failure_terms)
-    return Substance(float(amount), is_technical, is_off_topic=bool(is_strange) and not is_technical)
+    return Substance(float(amount), is_technical, bool(is_strange) and not is_technical, len(report.filed.attachments))

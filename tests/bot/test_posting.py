@@ -217,6 +217,14 @@ def test_an_outage_or_a_lagging_search_loses_no_bug(fresh):
     assert comments(fresh, filed) == 1
 
 
+def test_an_attached_file_does_not_make_one_empty_report_the_duplicate_of_another(install):
+    bot = install()
+    bot("sync")
+    _, second = (bot.sandbox.file("Help") for _ in range(2))
+    bot.sandbox.edit(second.id, attachments=(Attachment("screen.png", "image/png", second.created),))
+    assert bot.suggest(second)["said"]["duplicate"] is None
+
+
 def test_the_warning_is_dropped_once_the_reporter_has_supplied_what_was_lacking(fresh):
     followed_up, attached, told = (fresh.sandbox.file(f"Help {n}") for n in range(3))
     fresh.sandbox.comment(followed_up.id, "Steps: open the window, then press save")
