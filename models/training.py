@@ -84,7 +84,7 @@ class Training:
             self.untrained |= dict.fromkeys((FILES, QUERY_QUALITY), str(reason))
             return
         self._locators, self.replayed = learnt.locators, learnt.replayed
-        self.skills[FILES], self.examples[FILES] = learnt.skill, learnt.examples
+        self.skills[FILES], self.examples[FILES] = learnt.skill, learnt.locators.examples
         self.model = replace(self.model, locator=learnt.locators.locator)
 
         listed = [each for each in learnt.replayed if each.features]

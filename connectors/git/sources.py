@@ -68,13 +68,13 @@ def is_indexed(path: str) -> bool:
 
     A changelog never holds one, though it repeats the words of every bug and is changed by every fix.
     """
-    is_foreign = _extension(path) in NOT_TEXT or VENDORED.search(path) or GENERATED_NAME.search(path)
+    is_foreign = extension_of(path) in NOT_TEXT or VENDORED.search(path) or GENERATED_NAME.search(path)
     return not is_foreign and not CHANGELOG.search(path)
 
 
 @lru_cache(maxsize=200_000)
 def role_of(path: str) -> Role:
-    if _extension(path) in CODE:
+    if extension_of(path) in CODE:
         return Role.CODE
     return next((role for role, pattern in ROLES.items() if pattern.search(path)), Role.RESOURCE)
 
@@ -94,6 +94,6 @@ def is_handwritten(content: bytes) -> bool:
     return not (b"\0" in content or minified or GENERATED_HEADER.search(content[:400]))
 
 
-def _extension(path: str) -> str:
+def extension_of(path: str) -> str:
     _, dot, extension = path.rpartition("/")[2].rpartition(".")
     return extension.lower() if dot else ""

@@ -35,9 +35,8 @@ class _Moves:
             if column in self._paths:
                 self._paths[column].append(path)
         moved = {path for aliases in self._paths.values() if len(aliases) > 1 for path in aliases}
-        self._states: dict[str, list[tuple[int, bool]]] = defaultdict(
-            list
-        )  # each edit's time, and whether it left a file
+        # These are each edit's time, and whether it left a file.
+        self._states: dict[str, list[tuple[int, bool]]] = defaultdict(list)
         for commit in changes.history if moved else ():
             for path, _, new in commit.edits:
                 if path in moved:

@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from connectors.git.sources import extension_of
+
 
 @dataclass(frozen=True)
 class Grammar:
@@ -112,8 +114,7 @@ _BY_EXTENSION = {extension: grammar for grammar in GRAMMARS for extension in gra
 
 
 def grammar_of(path: str) -> Grammar | None:
-    _, dot, extension = path.rpartition(".")
-    return _BY_EXTENSION.get(extension.lower()) if dot else None
+    return _BY_EXTENSION.get(extension_of(path))
 
 
 @cache

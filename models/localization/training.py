@@ -26,7 +26,6 @@ class LearntLocating:
     locators: TrainedLocator
     replayed: list[ReplayedRanking]
     skill: Skill  # on the newest bugs, beside BM25
-    examples: int
 
 
 def learn_to_locate(
@@ -51,7 +50,7 @@ def learn_to_locate(
         ),
     )
     validating = 1 / np.array([[case.rank, case.bm25_rank] for case in cases[validation_start(len(cases)) :]])
-    return LearntLocating(replace(locators, locator=locator), cases, paired("MRR", *validating.T), locators.examples)
+    return LearntLocating(replace(locators, locator=locator), cases, paired("MRR", *validating.T))
 
 
 def file_claims(cases: Sequence[ReplayedRanking]) -> Claims:

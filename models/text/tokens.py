@@ -5,6 +5,7 @@ PyStemmer does the stemming because it takes 1.3 microseconds a word, where nltk
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -31,19 +32,23 @@ def terms_of(word: str) -> tuple[str, ...]:
     """Returns the stems of a word's parts, without stop words. A compound identifier's last term is the whole of it."""
     parts = [part.lower() for part in PART.findall(word)] if word.isascii() else [word.lower()]
     stemmer = Stemmer("english", 0)  # threads must not share one, and it is cheap to make
-    stems = tuple(stemmer.stemWords([part for part in parts if len(part) > 1 and part not in STOP_WORDS]))
+    stemmed = tuple(stemmer.stemWords([part for part in parts if len(part) > 1 and part not in STOP_WORDS]))
     whole = word.replace("_", "").lower()
-    return (*stems, whole) if len(whole) > 1 and parts != [whole] else stems
+    return (*stemmed, whole) if len(whole) > 1 and parts != [whole] else stemmed
 
 
 def terms(text: str) -> list[str]:
     return [term for word in words(text) for term in terms_of(word)]
 
 
+def stems(found: Iterable[str]) -> list[str]:
+    """Returns the stems of the words' parts in order, without the term for a whole compound identifier."""
+    return [stem for of_word in map(terms_of, found) for stem in of_word[:-1] or of_word]
+
+
 def pairs(text: str) -> list[str]:
     """Returns the bigrams of stems, both within identifiers and across words."""
-    stems = [stem for found in map(terms_of, words(text)) for stem in found[:-1] or found]
-    return [f"{first}+{second}" for first, second in pairwise(stems)]
+    return [f"{first}+{second}" for first, second in pairwise(stems(words(text)))]
 
 
 def count_terms(text: str) -> dict[str, int]:

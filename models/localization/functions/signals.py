@@ -15,7 +15,7 @@ from models.localization.signals.names import own_frames
 from models.localization.signals.strings import LONGEST
 from models.localization.signals.text import telling_terms
 from models.text.frames import Frame
-from models.text.tokens import terms_of, words
+from models.text.tokens import stems, terms_of, words
 
 USUAL_LENGTH = 80  # of a function, in terms
 PLAIN_WORD = 0.2  # what a name counts for if the report may only use it as a word, such as "close"
@@ -96,7 +96,7 @@ def named_in_summary(match: Match) -> Array:
 
 def name_in_text(match: Match) -> Array:
     """Scores the share of each name's parts that the report uses."""
-    said, parts = match.search.report.prose_terms, [found[:-1] or found for found in map(terms_of, match.names)]
+    said, parts = match.search.report.prose_terms, [stems([name]) for name in match.names]
     return np.array([sum(part in said for part in own) / (len(own) or 1) for own in parts]) * ~match.is_constructor
 
 
@@ -134,5 +134,4 @@ def _as_code(search: Search) -> set[str]:
 
 @shared
 def _prose_pairs(search: Search) -> Array:
-    found = list(map(terms_of, words(search.report.prose[:LONGEST])))
-    return np.unique(search.code.index.functions.pair_keys(found))
+    return np.unique(search.code.index.functions.pair_keys(words(search.report.prose[:LONGEST])))

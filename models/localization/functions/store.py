@@ -15,7 +15,7 @@ from models.localization.bags import Vocabulary
 from models.localization.code import Code
 from models.localization.functions.outline import Function, changed, outline
 from models.localization.grammars import grammar_of
-from models.text.tokens import terms_of, words
+from models.text.tokens import stems, terms_of, words
 
 FILES_HELD = 256
 COMMENT_MARKS = ("*", "/", "#")
@@ -54,9 +54,9 @@ class FunctionStore:
             if before := self._outline(path, old):
                 yield from ((path, function) for function in changed(before, self._outline(path, new)))
 
-    def pair_keys(self, found: Sequence[tuple[str, ...]]) -> Array:
-        """Numbers the pairs of adjacent stems in a run of words, each given as its terms."""
-        columns = self._vocabulary.find([stem for terms in found for stem in terms[:-1] or terms]).astype(np.int64)
+    def pair_keys(self, found: Sequence[str]) -> Array:
+        """Numbers the pairs of adjacent stems in a run of words."""
+        columns = self._vocabulary.find(stems(found)).astype(np.int64)
         return columns[:-1] << 32 | columns[1:]
 
     def _outline(self, path: str, blob: str) -> list[Function]:
@@ -73,8 +73,8 @@ class FunctionStore:
         if not (functions := self._outline(path, blob)):
             return None
         lines = "".join(text for _, text in self._code.read([blob])).split("\n")
-        bodies = [list(map(terms_of, words(_with_comment(function, lines)))) for function in functions]
-        terms = [self._vocabulary.find(list(chain.from_iterable(body))) for body in bodies]
+        bodies = [words(_with_comment(function, lines)) for function in functions]
+        terms = [self._vocabulary.find(list(chain.from_iterable(map(terms_of, body)))) for body in bodies]
         return ParsedFile(functions, _occurrences(terms), _occurrences(list(map(self.pair_keys, bodies))))
 
 

@@ -95,9 +95,8 @@ def name_rarity(search: Search) -> Array:
     names = [term for term in search.report.terms if term in search.code.paths.by_name]
     for name, rarity in zip(names, search.archive.rarity(names, search.report), strict=True):
         scores[search.code.paths.by_name[name]] = rarity
-    for row in np.flatnonzero(
-        (file_mentioned(search) > 0) & (scores == 0)
-    ):  # a name such as `make-dist` is no one term
+    # A name such as `make-dist` is no one term, so it goes by its rarest part.
+    for row in np.flatnonzero((file_mentioned(search) > 0) & (scores == 0)):
         parts = terms(_file_name(search.code.paths.all[row]))
         scores[row] = search.archive.rarity(parts, search.report).max(initial=0)
     return scores

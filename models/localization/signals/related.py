@@ -34,9 +34,10 @@ def changed_with_best(search: Search) -> Array:
 def used_by_best(search: Search) -> Array:
     """Scores the files that the shortlist's best ones refer to. One that most files refer to counts little."""
     code, (rows, strengths) = search.code, _best(search)
-    refers = code.counts[rows][:, _name_columns(code)].sign().toarray()
+    names = _name_columns(code)
+    refers = code.counts[rows][:, names].sign().toarray()
     refers[np.arange(len(rows)), rows] = 0
-    return strengths @ refers * code.idf[_name_columns(code)]
+    return strengths @ refers * code.idf[names]
 
 
 @shared
