@@ -90,6 +90,19 @@ def test_an_edit_changes_only_the_functions_whose_text_differs():
 
 
 @pytest.mark.parametrize(
+    ("new_version", "expected"),
+    [(None, ["Socket", "abandon", "sendFrame", "close"]), (SOCKET + "// padding\n" * 100_000, [])],
+    ids=["removed", "too large to read"],
+)
+def test_a_removed_file_loses_its_functions_and_an_unreadable_one_tells_nothing(repo, new_version, expected):
+    repo.commit(0, files={"Socket.java": SOCKET})
+    repo.commit(1, files={"Socket.java": new_version})
+    known = searcher(repo)
+    found = known.index.functions.changed_by(known.changes.history[-1].edits)
+    assert [function.name for _, function in found] == expected
+
+
+@pytest.mark.parametrize(
     ("summary", "description", "expected"),
     [
         ("Socket.close() leaks", "", "close"),

@@ -49,24 +49,29 @@ class FunctionStore:
         self.parsed = lru_cache(FILES_HELD)(self._parsed)
 
     def changed_by(self, edits: Iterable[FileEdit]) -> Iterator[tuple[str, Function]]:
-        """Yields each function that the edits changed or removed, with its file's path."""
+        """Yields each function that the edits changed or removed, with its file's path.
+
+        An edit tells nothing if either version cannot be read.
+        """
         for path, old, new in edits:
-            if before := self._outline(path, old):
-                yield from ((path, function) for function in changed(before, self._outline(path, new)))
+            if (before := self._outline(path, old)) and (after := self._outline(path, new)) is not None:
+                yield from ((path, function) for function in changed(before, after))
 
     def pair_keys(self, found: Sequence[str]) -> Array:
         """Numbers the pairs of adjacent stems in a run of words."""
         columns = self._vocabulary.find(stems(found)).astype(np.int64)
         return columns[:-1] << 32 | columns[1:]
 
-    def _outline(self, path: str, blob: str) -> list[Function]:
+    def _outline(self, path: str, blob: str) -> list[Function] | None:
+        """Gives the functions of a file's version, or None if it cannot be read. A removed file has no blob."""
+
         def parse(_: list[str]) -> Iterator[tuple[str, bytes]]:
             return ((blob, json.dumps(outline(path, text)).encode()) for _, text in self._code.read([blob]))
 
         if not blob or not (grammar := grammar_of(path)):
             return []
         stored = cached(self._cache, f"outline-1-{grammar.language}", [blob], parse)
-        return list(map(Function._make, json.loads(stored.get(blob, "[]"))))
+        return list(map(Function._make, json.loads(stored[blob]))) if blob in stored else None
 
     def _parsed(self, path: str, blob: str) -> ParsedFile | None:
         """Gives the functions of an indexed file with their terms, or None if it has no function."""
