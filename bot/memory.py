@@ -13,6 +13,7 @@ from bot.config import ProjectConfig
 from bot.store.project_store import ProjectStore
 from bot.store.versions import Version
 from connectors.errors import DamagedModel, RepositoryError
+from connectors.git.codebase import LandedCommit
 from connectors.git.links import Linker
 from connectors.issue import Issue, rewind
 from connectors.kind import TrackerKind
@@ -40,6 +41,8 @@ class Memory:
         self._reader = Reader(timedelta(minutes=config.settle_minutes), cache=store.cache)
         self._archive = Archive([], self._reader)
         self._searcher: Searcher | None = None
+        self._branch_history: list[LandedCommit] = []  # that the searcher's links were made from
+        self._knowledge = Knowledge(self._archive, None)
         self._issues: list[Issue] = []
         self._changes = ChangeLog([], store.cache)
         self._linker = Linker(store.cache, tracker_kind, config.commit_patterns)
@@ -51,10 +54,10 @@ class Memory:
         """Gives the issues, read without that form, and the code. While a repository cannot be read, there is none."""
         archive = self._current_archive(self.store.issues.all(), form)
         try:
-            return Knowledge(archive, self._current_searcher(), self.config.git_authors)
+            return self._knowledge_of(archive, self._current_searcher())
         except RepositoryError as error:
             log.warning("projects.%s.repositories: %s; going on without the code", self.name, error)
-            return Knowledge(archive, None)
+            return self._knowledge_of(archive, None)
 
     def knowledge_for_training(self, as_of: datetime | None, with_code: bool) -> Knowledge:
         """Gives the issues as they stood at that moment, or now. A repository that cannot be read is an error."""
@@ -63,7 +66,7 @@ class Memory:
             issues = [rewind(issue, as_of) for issue in issues if issue.created < as_of]
         form = self._reader.form_of(sorted(issues, key=filing_order))
         archive = self._current_archive(issues, form)
-        return Knowledge(archive, self._current_searcher() if with_code else None, self.config.git_authors)
+        return self._knowledge_of(archive, self._current_searcher() if with_code else None)
 
     def model(self) -> tuple[int | None, Model]:
         """Gives the live version and its model; before any training, no version and the built-in settings."""
@@ -89,6 +92,11 @@ class Memory:
                 return MODEL.validate_json(stored)
         raise DamagedModel(f"the model file {path} is missing or damaged: run `bot retrain`")
 
+    def _knowledge_of(self, archive: Archive, searcher: Searcher | None) -> Knowledge:
+        if self._knowledge.archive is not archive or self._knowledge.searcher is not searcher:
+            self._knowledge = Knowledge(archive, searcher, self.config.git_authors)
+        return self._knowledge
+
     def _current_archive(self, issues: list[Issue], form: Form) -> Archive:
         if issues != self._issues or form != self._archive.reader.form:
             self._issues, self._archive = issues, Archive(issues, replace(self._reader, form=form), self._archive)
@@ -101,12 +109,13 @@ class Memory:
         codebase.refresh()
         if self._changes.history is not codebase.history:
             self._changes = ChangeLog(codebase.history, self.store.cache, self._changes)
-        branches_moved = self._linker.branch_history != codebase.branch_history
+        branches_moved = self._branch_history is not codebase.branch_history
         if not last or last.archive is not archive or last.changes is not self._changes or branches_moved:
             keys = self.store.source.get().keys
             links = self._linker.links(archive.issues, codebase.history, keys, codebase.branch_history)
             links = with_main_line_paths(links, archive, self._changes)
             last = self._searcher = Searcher(self._index, self._changes, archive, links, self.tracker_kind)
+            self._branch_history = codebase.branch_history
         return last
 
     @cached_property

@@ -170,11 +170,8 @@ class Tracker(Protocol):
     def post(self, issue: Issue, text: str) -> str:
         """Adds a comment to an issue, and gives the comment's id. It sends one request, which is never repeated."""
 
-    def edit(self, issue: Issue, edit: Edit) -> None:
-        """Fills an issue's fields and adds its tags, with one write for each of the edit's `steps`, never repeated.
-
-        A caller that must know what was changed before a refusal passes one step at a time.
-        """
+    def edit(self, issue: Issue, step: Edit) -> None:
+        """Makes one of an edit's `steps`, with one write that is never repeated."""
 
 
 def moment(text: str) -> datetime:

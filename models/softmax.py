@@ -3,7 +3,7 @@
 scikit-learn has no such listwise fit, with lists of any length, several right answers and a penalty around a prior.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -47,6 +47,25 @@ def fit(
 
     bounds = [(0 if marked else None, None) for marked in positive] or None
     return minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 150}).x
+
+
+def fit_named(
+    names: Sequence[str],
+    features: list[Array],
+    right: list[Array],
+    prior: Mapping[str, float],
+    l2_penalty: float,
+    weights: Array | None = None,
+    positive: Sequence[bool] = (),
+) -> dict[str, float]:
+    """Does the same for weights that are stored under the names of the features."""
+    fitted = fit(features, right, vector(prior, names), l2_penalty, weights, positive)
+    return dict(zip(names, fitted.round(4).tolist(), strict=True))
+
+
+def vector(weights: Mapping[str, float], names: Sequence[str]) -> Array:
+    """Puts named weights in the order of the features. One that is missing is 0."""
+    return np.array([weights.get(name, 0) for name in names], float)
 
 
 def fit_binary(

@@ -158,14 +158,13 @@ class BugzillaTracker:
         body = {"comment": text, "is_markdown": False} | ({"is_private": True} if self.site.visibility else {})
         return self._rest.add_comment(int(issue.id), body)
 
-    def edit(self, issue: Issue, edit: Edit) -> None:
+    def edit(self, issue: Issue, step: Edit) -> None:
         names = {"severity": self.site.severity_field or "severity", "priority": "priority", "components": "component"}
         names["assignee"] = "assigned_to"
-        for step in edit.steps():
-            body = {names[field]: value for field, value in step.fields.items()}
-            if step.tags:
-                body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in step.tags)
-            self._rest.update_bug(int(issue.id), body)
+        body = {names[field]: value for field, value in step.fields.items()}
+        if step.tags:
+            body["whiteboard"] = issue.whiteboard + "".join(f"[{tag}]" for tag in step.tags)
+        self._rest.update_bug(int(issue.id), body)
 
     def _check_product(self) -> None:
         """Checks that the product and the configured components exist, and adopts the tracker's spelling of them.

@@ -63,11 +63,6 @@ class Linker:
         self._cited = Memo(cache, "cited-fixes-2", _cited_fixes)
         self._on_main_line, self._on_branches = _Commits(()), _Commits(())
 
-    @property
-    def branch_history(self) -> Sequence[LandedCommit]:
-        """The commits on release branches that the latest links were made from."""
-        return self._on_branches.history
-
     def links(
         self,
         issues: Sequence[Issue],

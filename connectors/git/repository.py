@@ -6,6 +6,7 @@ import subprocess
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ __all__ = ["Commit", "FileEdit", "Landing", "Repository", "git"]
 log = logging.getLogger(__name__)
 
 REGULAR_FILE = "100"  # the mode of neither a symbolic link nor a submodule
+DIFFERENCES_HELD = 2000  # a training steps through the same commits several times
 
 
 class FileEdit(NamedTuple):
@@ -53,6 +55,7 @@ class Repository:
         self._graph = CommitGraph()
         self._incomplete: set[str] = set()  # tips for which a partial clone could not be completed
         self._reader: Process | None = None  # one for all reads, which keeps git's delta cache warm
+        self.difference = lru_cache(DIFFERENCES_HELD)(self._difference)
 
     @property
     def landings(self) -> list[Landing]:
@@ -73,11 +76,6 @@ class Repository:
     def commit_at(self, time: float) -> str:
         """Finds the commit that the main line was at, at a time. It is empty if there was none yet."""
         return self._graph.commit_at(time)
-
-    def difference(self, old: str, new: str) -> list[FileEdit]:
-        """Lists the files that differ between two commits. An empty id stands for a commit with no files."""
-        old, new = (id or self._text("hash-object", "-t", "tree", "--stdin").strip() for id in (old, new))
-        return list(_edits(self._text("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")))
 
     def commits(self, ids: Sequence[str]) -> Iterator[Commit]:
         parts = self._describe(ids)
@@ -107,6 +105,11 @@ class Repository:
 
     def report_broken(self, branch: str, error: RepositoryError) -> None:
         log.warning("fixes on the branch %s are left out: %s", branch, error)
+
+    def _difference(self, old: str, new: str) -> list[FileEdit]:
+        """Lists the files that differ between two commits. An empty id stands for a commit with no files."""
+        old, new = (id or self._text("hash-object", "-t", "tree", "--stdin").strip() for id in (old, new))
+        return list(_edits(self._text("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")))
 
     def _read_new_commits(self, head: str, tips: Sequence[tuple[str, str]]) -> None:
         """Adds to the graph what `head` and the branches' tips reach. One walk does for all, unless it fails."""

@@ -176,13 +176,12 @@ class JiraTracker:
                 return
         send()
 
-    def edit(self, issue: Issue, edit: Edit) -> None:
-        for step in edit.steps():
-            if "assignee" in step.fields:  # this call takes Assign Issues alone, and the field need be on no screen
-                body = as_assignee(self._rest, step.fields["assignee"])
-                self._rest.write("PUT", f"issue/{int(issue.id)}/assignee", data=json.dumps(body))
-            else:
-                self._update(issue, step)
+    def edit(self, issue: Issue, step: Edit) -> None:
+        if "assignee" in step.fields:  # this call takes Assign Issues alone, and the field need be on no screen
+            body = as_assignee(self._rest, step.fields["assignee"])
+            self._rest.write("PUT", f"issue/{int(issue.id)}/assignee", data=json.dumps(body))
+        else:
+            self._update(issue, step)
 
     def _update(self, issue: Issue, edit: Edit) -> None:
         """Fills fields and adds labels in one request. Lists are added to, so that nothing set meanwhile is lost."""

@@ -15,7 +15,7 @@ from models.duplicates.features import LIKENESS, evidence
 from models.duplicates.model import OVERALL, DuplicateModel, overall
 from models.duplicates.neighbours import Neighbours
 from models.skill import FEWEST_CASES, Skill, paired
-from models.softmax import fit, fit_binary
+from models.softmax import fit, fit_binary, vector
 
 L2_PENALTY = 3
 
@@ -101,7 +101,7 @@ def fit_weights(cases: Sequence[Case], prior: Mapping[str, float], l2_penalty: f
     They are fitted apart, because fitting them together makes the ranking worse.
     """
     names, tables = list(cases[0].features), [np.column_stack(list(case.features.values())) for case in cases]
-    start, start_overall = (np.array([prior.get(name, 0) for name in group], float) for group in (names, OVERALL))
+    start, start_overall = vector(prior, names), vector(prior, OVERALL)
     twins = [case.marks for case in cases]
     which = fit(tables, twins, start, l2_penalty, positive=[name.startswith(LIKENESS) for name in names])
     rows = np.array([overall(case.near, table @ which) for case, table in zip(cases, tables, strict=True)])

@@ -50,7 +50,7 @@ class Scorer:
             return
         report, index, paths = triage.report, self._searcher.index, [file.path for file in triage.files]
         edits = [edit for commit in self.commits.get(report.filed.id, ()) for edit in commit.edits]
-        fixed = main_files(index.at(report.time).paths.row.keys() & {edit.path for edit in edits})
+        fixed = index.at(report.time).paths.main_among(edit.path for edit in edits)
         if any(role_of(path) == Role.CODE for path in fixed):
             self.tally.add_files(paths, fixed, triage.query_quality)
             self._trivial.add_files(self._often_fixed, fixed, None)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from connectors.git.codebase import LandedCommit
 from connectors.git.repository import FileEdit
-from connectors.git.sources import main_files
 from models.localization.search import Search, Searcher
 from models.text.report import Report
 
@@ -35,7 +34,5 @@ def searches(
     """Yields each bug's search with the rows of its fixed files. A bug whose files did not exist yet is left out."""
     for bug in bugs:
         search = searcher.search(bug.report, bug.first_fix - 1 if before_fix else None)
-        row_of = search.code.paths.row if search else {}
-        rows = sorted(row_of[path] for path in main_files(row_of.keys() & bug.paths))
-        if search and rows:
-            yield search, rows
+        if search and (fixed := search.code.paths.main_among(bug.paths)):
+            yield search, sorted(search.code.paths.row[path] for path in fixed)

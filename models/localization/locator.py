@@ -17,6 +17,7 @@ from models.settings import DEFAULT_PRECISION, ModelSettings
 from models.skill import CannotTrain
 
 FEWEST_BUGS = 20
+MOST_REPLAYED = 1000  # the newest bugs, which are ranked again to train what reads a ranking
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,10 @@ class Locator:
         """Tells whether an earlier release trained it on other signals. Built-in weights then serve in its place."""
         return not self.weights.keys() <= BUILT_IN["ranker"].keys()
 
-    def rank(self, search: Search) -> Ranking:
+    def rank(self, search: Search, shortlist: Candidates | None = None) -> Ranking:
+        """Ranks the files. `shortlist` holds the search's candidates, if they have been worked out before."""
         weights = BUILT_IN["ranker"] if self.is_outdated else self.weights
-        shortlist, beliefs = candidates(search), np.zeros(len(search.code))
+        shortlist, beliefs = shortlist or candidates(search), np.zeros(len(search.code))
         beliefs[shortlist.rows] = shortlist.chances(weights)
         scores = beliefs if self.technique == "learnt" else scores_by(self.technique, search)
         return Ranking(search, scores, beliefs, shortlist.movement(weights))
@@ -59,11 +61,13 @@ class TrainedLocator:
     locator: Locator
     earlier: dict[float, Locator]
     examples: int = 0
+    shortlists: dict[str, Candidates] = field(default_factory=dict)  # of the newest examples, by the bug's id
 
     def rank_as_then(self, search: Search) -> Ranking:
         """Ranks files by weights that had seen no fix from after the report was filed."""
         times = list(self.earlier)
-        return self.earlier[times[bisect_right(times, search.report.time) - 1]].rank(search)
+        locator = self.earlier[times[bisect_right(times, search.report.time) - 1]]
+        return locator.rank(search, self.shortlists.get(search.report.filed.id))
 
 
 def untrained(technique: str) -> TrainedLocator:
@@ -91,4 +95,6 @@ def train_locator(
         return Locator(technique, fit_weights([cases[n] for n in known], [fixed[n] for n in known], BUILT_IN["ranker"]))
 
     times = [-np.inf, *(reports[start].time for start, _ in windows(0, len(cases))[1:])]
-    return TrainedLocator(fitted(np.inf), {time: fitted(time) for time in times}, len(cases))
+    newest = zip(reports[-MOST_REPLAYED:], cases[-MOST_REPLAYED:], strict=True)
+    shortlists = {report.filed.id: case for report, case in newest}
+    return TrainedLocator(fitted(np.inf), {time: fitted(time) for time in times}, len(cases), shortlists)

@@ -1,13 +1,14 @@
 """Derives names, folders and search terms from the files' paths alone."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from connectors.git.sources import Role, is_test, role_of
+from connectors.git.sources import Role, is_test, main_files, role_of
 from models.arrays import Array
 from models.localization.bags import Vocabulary
 from models.text.tokens import pairs, terms, terms_of
@@ -41,6 +42,10 @@ class Paths:
 
     def __len__(self) -> int:
         return len(self.all)
+
+    def main_among(self, edited: Iterable[str]) -> set[str]:
+        """Chooses the main files of a fix that edited those paths. A file that is not here yet does not count."""
+        return main_files({path for path in edited if path in self.row})
 
     @cached_property
     def by_name(self) -> dict[str, list[int]]:

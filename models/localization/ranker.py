@@ -13,7 +13,7 @@ from models.localization.paths import ROLES
 from models.localization.search import Search
 from models.localization.shortlist import Signal, shortlist
 from models.localization.signals import associations, names, past, related, strings, text
-from models.softmax import fit
+from models.softmax import fit_named, vector
 
 L2_PENALTY = 30  # how firmly a project's weights are held to the built-in ones
 WITHOUT_CODE = 2  # what a fix that changes no code counts for, as such fixes are too few to be heard otherwise
@@ -60,7 +60,7 @@ class Candidates:
     is_code: Array
 
     def chances(self, weights: Mapping[str, float]) -> Array:
-        scores = self.features @ np.array([weights.get(name, 0) for name in self.names])
+        scores = self.features @ vector(weights, self.names)
         return softmax(scores) if len(scores) else scores
 
     def movement(self, weights: Mapping[str, float]) -> float:
@@ -86,14 +86,12 @@ def fit_weights(
     if not cases:
         return dict(prior)
     right = [np.isin(case.rows, rows) for case, rows in zip(cases, fixed, strict=True)]
-    start = np.array([prior.get(name, 0) for name in cases[0].names], float)
     # Free weights score no better, and let correlated signals cancel in ways that break on unfamiliar code.
     positive = [not EITHER_WAY.search(name) for name in cases[0].names]
     counts = np.array(
         [1 if case.is_code[marks].any() else WITHOUT_CODE for case, marks in zip(cases, right, strict=True)]
     )
-    weights = fit([case.features for case in cases], right, start, l2_penalty, counts, positive)
-    return dict(zip(cases[0].names, weights.round(4).tolist(), strict=True))
+    return fit_named(cases[0].names, [case.features for case in cases], right, prior, l2_penalty, counts, positive)
 
 
 def _features(search: Search, rows: Array) -> Iterator[tuple[str, Array]]:

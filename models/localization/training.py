@@ -9,14 +9,12 @@ from models.calibration import Calibrator, Evidence, calibrate, windows
 from models.localization import start
 from models.localization.fixed_bugs import FixedBug, searches
 from models.localization.functions.ranker import FunctionRanker
-from models.localization.locator import Locator, TrainedLocator, train_locator
+from models.localization.locator import MOST_REPLAYED, Locator, TrainedLocator, train_locator
 from models.localization.replay import ReplayedRanking, replayed
 from models.localization.search import Searcher
 from models.progress import Progress
 from models.settings import ModelSettings
 from models.skill import Skill, paired, validation_start
-
-MOST_REPLAYED = 1000  # the newest bugs
 
 Claims = list[tuple[Evidence, bool]]  # each with whether it was right
 

@@ -9,6 +9,7 @@ from models.arrays import Array, best_first
 from models.calibration import log_odds
 from models.owners.deeds import DAY, NOBODY, Deeds, Verb
 from models.owners.scene import LONGEST_IDLE, Scene
+from models.softmax import vector
 
 MOST_CANDIDATES = 30
 DAYS, MONTHS, QUARTER, HALF_A_YEAR, YEAR = 10, 50, 90, 180, 365  # half-lives in days
@@ -142,7 +143,7 @@ class Candidates:
     features: Array
 
     def chances(self, weights: dict[str, float]) -> Array:
-        scores = self.features @ [weights.get(name, 0) for name in FEATURES]
+        scores = self.features @ vector(weights, FEATURES)
         powers = np.exp(scores - scores.max())
         return powers / powers.sum()
 

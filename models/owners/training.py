@@ -61,9 +61,8 @@ def fit_weights(
     """Fits the choice among each case's candidates, its reporter and someone else."""
     features = [case.candidates.features for case in cases]
     right = [np.eye(len(rows), dtype=bool)[case.row] for case, rows in zip(cases, features, strict=True)]
-    start, positive = np.array([prior.get(name, 0.0) for name in FEATURES]), [name in SHARES for name in FEATURES]
-    weights = softmax.fit(features, right, start, l2_penalty, emphasis, positive)
-    return dict(zip(FEATURES, weights.round(4).tolist(), strict=True))
+    positive = [name in SHARES for name in FEATURES]
+    return softmax.fit_named(FEATURES, features, right, prior, l2_penalty, emphasis, positive)
 
 
 def train_owners(cases: Sequence[Case], built_in: OwnerModel, precision: float) -> tuple[OwnerModel, Skill]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from connectors.git.codebase import LandedCommit
-from connectors.git.sources import main_files
 from models.labels.model import Prediction
 from models.labels.standard import needed_warning
 from models.localization.locator import TrainedLocator
@@ -47,5 +46,5 @@ class WarningReplay:
         quality = QualityModel() if self.quality.forest else self.quality
         edited = {edit.path for commit in self.commits.get(report.filed.id, ()) for edit in commit.edits}
         listed = [file.path for file in ranking.files(0)]
-        needed = needed_warning(report.issue, listed, main_files(edited & search.code.paths.row.keys()))
+        needed = needed_warning(report.issue, listed, search.code.paths.main_among(edited))
         return replace(signs, query_quality=quality.chance(ranking), movement=ranking.movement), bool(needed)

@@ -207,7 +207,8 @@ def test_bugzilla_names_people_and_takes_an_assignment():
     assert tracker.assignable(issue, issue.reporter) in issue.people
     assert tracker.assignable(issue, "no-such-account@example.invalid") is None
     edit = Edit({"assignee": issue.reporter}, ("owned",))
-    tracker.edit(issue, edit)
+    for step in edit.steps():
+        tracker.edit(issue, step)
     assert own_edit(tracker.read(issue.id), tracker.account) == edit
     assert without_own_work(tracker.read(issue.id), [tracker.account], applies=True).assignee == issue.assignee
 

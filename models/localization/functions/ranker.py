@@ -12,7 +12,7 @@ from models.built_in import BUILT_IN
 from models.localization.functions import signals
 from models.localization.functions.outline import Function
 from models.localization.ranking import Ranking
-from models.softmax import fit
+from models.softmax import fit_named, vector
 
 FILES = 8  # whose functions are ranked
 LISTED_FUNCTIONS = 5
@@ -85,7 +85,7 @@ class FunctionRanker:
 
     def chances(self, files: Sequence[FileFunctions]) -> Array:
         """Gives a chance for each function of the files, in their order. The chances add up to 1."""
-        return softmax(_across(files, self.within) @ _vector(self.across, ACROSS)) if files else np.zeros(0)
+        return softmax(_across(files, self.within) @ vector(self.across, ACROSS)) if files else np.zeros(0)
 
     def fitted(self, examples: Sequence[Example], l2_penalty: float = L2_PENALTY) -> FunctionRanker:
         """Adjusts the weights, so that the functions which the fixes changed come first."""
@@ -93,10 +93,10 @@ class FunctionRanker:
         features = [file.features for example in examples for file in example.files]
         marks = [file.marks(example.changed) for example in examples for file in example.files]
         positive = [name != "is_constructor" for name in WITHIN]
-        within = _named(fit(features, marks, _vector(self.within, WITHIN), l2_penalty, positive=positive), WITHIN)
+        within = fit_named(WITHIN, features, marks, self.within, l2_penalty, positive=positive)
 
         features, marks = [_across(each.files, within) for each in examples], [each.marks for each in examples]
-        return FunctionRanker(within, _named(fit(features, marks, _vector(self.across, ACROSS), l2_penalty), ACROSS))
+        return FunctionRanker(within, fit_named(ACROSS, features, marks, self.across, l2_penalty))
 
 
 def functions_of(ranking: Ranking) -> list[FileFunctions]:
@@ -122,15 +122,7 @@ def _across(files: Sequence[FileFunctions], within: dict[str, float]) -> Array:
     """Gives a row of the features `ACROSS` for each function of the files."""
     blocks = []
     for file in files:
-        scores = file.features @ _vector(within, WITHIN)
+        scores = file.features @ vector(within, WITHIN)
         total = np.logaddexp.reduce(scores)
         blocks.append(np.column_stack([scores - total, np.tile([total, *file.about_file], (len(scores), 1))]))
     return np.vstack(blocks)
-
-
-def _vector(weights: dict[str, float], names: Sequence[str]) -> Array:
-    return np.array([weights.get(name, 0) for name in names], float)
-
-
-def _named(weights: Array, names: Sequence[str]) -> dict[str, float]:
-    return dict(zip(names, weights.round(4).tolist(), strict=True))
