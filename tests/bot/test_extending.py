@@ -53,7 +53,8 @@ def page(bot, path):
 def test_a_new_line_reaches_the_comment_the_json_the_page_the_scorecard_and_the_report(trained, follow):
     follow("A line")
     rules = [{"on": "regression", "above": 0.5, "tag": "bisect"}]
-    trained.configure(tracker={"user": trained.sandbox.account}, apply=rules, extra="[service]\nport = 0")
+    tracker = {"user": trained.sandbox.account}
+    trained.configure(tracker=tracker, apply=rules, repositories=[], extra="[service]\nport = 0")
     # Of the newest sample bugs, twelve say that it used to work, and people marked nine of those.
     for number in range(149, 161):
         bug = trained.sandbox.issues[str(number)]

@@ -104,11 +104,12 @@ def test_a_rollback_holds_until_released_and_old_models_are_pruned(install):
         {"classifier": "cnn", "balance": True},
     ],
 )
-def test_the_papers_other_choices_train_and_serve(trained, choices):
-    trained.configure(**choices)
-    (trained.folder / "data/models/app/1.json").unlink()  # so that no better head of the old model is kept
-    trained("retrain")
-    record = trained.suggest(trained.sample.file_detailed())
+def test_the_papers_other_choices_train_and_serve(install, choices):
+    bot = install(bugs=60)
+    bot.configure(**choices)
+    bot("sync")
+    bot("retrain")
+    record = bot.suggest(bot.sample.file_detailed())
     assert record["files"][0]["path"].endswith("BreakpointController.java")
     assert sum(record["severity"].values()) == pytest.approx(1, abs=1e-3)
 

@@ -25,7 +25,7 @@ def ruled(trained):
     for bug in list(trained.sandbox.issues.values()):
         blanked = [replace(c, removed="") if c.field == "priority" else c for c in bug.history]
         trained.sandbox.add(replace(bug, history=tuple(blanked), updated=trained.sandbox.now()))
-    trained.configure(tracker={"user": trained.sandbox.account}, apply=RULES)
+    trained.configure(tracker={"user": trained.sandbox.account}, apply=RULES, repositories=[])
     trained("sync")
     (trained.folder / "data/models/app/1.json").unlink()  # so that no head of the old model is kept
     trained("retrain")

@@ -31,7 +31,7 @@ def until(condition, service):
 
 def test_a_first_run_syncs_keeps_polling_while_it_trains_and_then_uses_the_model(install):
     bot = install(bugs=160)
-    bot.configure(extra="[service]\npoll_seconds = 0.2\nport = 0")
+    bot.configure(repositories=[], extra="[service]\npoll_seconds = 0.2\nport = 0")
     project = bot.project()
     with FileLock(bot.folder / "data/retrain.lock") as training_held, bot.start("run") as service:
         try:

@@ -165,6 +165,7 @@ def test_the_warning_is_right_if_the_report_proved_incomplete(bug, expected):
 
 def test_the_scorecard_evaluate_and_the_report_agree_on_the_same_duplicates(trained):
     # Each of 14 new bugs repeats an open one. People join 4, fix 5, send 1 elsewhere, close 1 with no link, leave 3.
+    trained.configure(repositories=[])
     names = [f"{first}{second}" for first in ("Otter", "Heron") for second in "Den Log Map Pad Set Tab Way".split()]
     originals = [trained.sandbox.file(f"{name}.load drops {name.lower()}s", f"{name}Cache is empty.") for name in names]
     copies = [trained.sandbox.file(bug.summary, bug.description) for bug in originals]
