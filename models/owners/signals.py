@@ -169,5 +169,5 @@ def candidates(scene: Scene) -> Candidates:
     features = np.zeros((len(chosen) + 2, len(FEATURES)), np.float32)
     features[: len(chosen), : len(columns)] = np.transpose(columns)
     for row, described in ((REPORTER, _of_reporter(scene)), (SOMEONE_ELSE, {"someone_else": SCALE})):
-        features[row] = [described.get(name, 0) for name in FEATURES]
+        features[row] = vector(described, FEATURES)
     return Candidates([scene.activity.names[number] for number in chosen], features)
